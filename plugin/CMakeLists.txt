@@ -1,0 +1,17 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c ir/*.c rules/*.c kernels/*.c)
+
+add_library(tensormorph_objects OBJECT ${sources} host/passes.cpp host/bridges.cpp)
+target_include_directories(tensormorph_objects PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tensormorph_objects PRIVATE TENSORMORPH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tensormorph_objects PUBLIC MLIR22 PkgConfig::JANSSON m)
+
+add_library(TensorMorph MODULE)
+target_link_libraries(TensorMorph PRIVATE tensormorph_objects)
+target_link_options(TensorMorph PRIVATE -Wl,--exclude-libs,ALL -Wl,--gc-sections)
+
+add_executable(tensormorph-opt host/main.cpp)
+target_link_libraries(tensormorph-opt PRIVATE tensormorph_objects)
+
+# The C++ is glue: optimizing it would only cost build time.
+set_source_files_properties(host/passes.cpp host/bridges.cpp host/main.cpp
+                            PROPERTIES COMPILE_OPTIONS "-O0;-DNDEBUG")

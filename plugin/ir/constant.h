@@ -1,0 +1,29 @@
+// The one way to read a constant tensor. It refuses what it cannot read safely.
+#ifndef TENSORMORPH_IR_CONSTANT_H
+#define TENSORMORPH_IR_CONSTANT_H
+
+#include "plugin/ir/tensor.h"
+
+// A view of bytes that the context owns. Constants are shared: never write through it.
+typedef struct {
+  Tensor tensor;
+  int64_t count;
+  const void *data; // holds one element if `splat`
+  bool splat;
+  bool bitPacked; // inline booleans: least significant bit first
+} Constant;
+
+// Reads a dense or dense_resource attribute. False for elided or short data and ElementOther.
+bool constantOfAttribute(MlirAttribute attribute, Constant *constant);
+
+// Reads the result of tosa.const or arith.constant. False also if the types differ (quantized).
+bool constantOf(MlirValue value, Constant *constant);
+
+// An element by row-major index. Booleans read as 0 or 1, other integers as signed.
+int64_t constantInteger(const Constant *constant, int64_t index);
+double constantReal(const Constant *constant, int64_t index);
+
+// Reads a tosa.const_shape and returns its length, or -1.
+int shapeValues(MlirValue value, int64_t *values, int capacity);
+
+#endif

@@ -1,0 +1,94 @@
+#include "plugin/ir/op.h"
+
+#include "plugin/ir/text.h"
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/Diagnostics.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+MlirStringRef stringRef(const char *text) { return mlirStringRefCreate(text, strlen(text)); }
+
+// MLIR ends the strings that it interns with a zero byte.
+const char *opName(MlirOperation op) { return mlirIdentifierStr(mlirOperationGetName(op)).data; }
+
+bool opIs(MlirOperation op, const char *name) {
+  return !mlirOperationIsNull(op) && strcmp(opName(op), name) == 0;
+}
+
+MlirOperation definingOp(MlirValue value) {
+  return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){NULL};
+}
+
+MlirAttribute opAttribute(MlirOperation op, const char *name) {
+  return mlirOperationGetAttributeByName(op, stringRef(name));
+}
+
+int64_t opInteger(MlirOperation op, const char *name) {
+  return mlirIntegerAttrGetValueInt(opAttribute(op, name));
+}
+
+bool opFlag(MlirOperation op, const char *name) {
+  MlirAttribute flag = opAttribute(op, name);
+  return !mlirAttributeIsNull(flag) && mlirAttributeIsABool(flag) && mlirBoolAttrGetValue(flag);
+}
+
+int opIntegers(MlirOperation op, const char *name, int64_t *values, int capacity) {
+  MlirAttribute array = opAttribute(op, name);
+  intptr_t count = mlirDenseArrayGetNumElements(array);
+  if (count > capacity)
+    return -1;
+  bool wide = mlirAttributeIsADenseI64Array(array);
+  for (intptr_t i = 0; i < count; i++)
+    values[i] =
+        wide ? mlirDenseI64ArrayGetElement(array, i) : mlirDenseI32ArrayGetElement(array, i);
+  return (int)count;
+}
+
+// The C API has no getter for enums. They print as #tosa.kind<CASE>.
+bool opEnumIs(MlirOperation op, const char *name, const char *enumCase) {
+  MlirAttribute attribute = opAttribute(op, name);
+  if (mlirAttributeIsNull(attribute))
+    return false;
+  Text printed = {0};
+  mlirAttributePrint(attribute, textAppendCallback, &printed);
+  const char *open = strchr(textString(&printed), '<');
+  size_t length = strlen(enumCase);
+  bool same = open && strncmp(open + 1, enumCase, length) == 0 && open[length + 1] == '>';
+  textFree(&printed);
+  return same;
+}
+
+Builder builderBefore(MlirOperation op) {
+  return (Builder){mlirOperationGetContext(op), mlirOperationGetBlock(op), op,
+                   mlirOperationGetLocation(op)};
+}
+
+MlirOperation buildOp(const Builder *builder, const char *name, MlirType result,
+                      const MlirValue *operands, int operandCount, const Attribute *attributes,
+                      int attributeCount) {
+  MlirOperationState state = mlirOperationStateGet(stringRef(name), builder->location);
+  if (!mlirTypeIsNull(result))
+    mlirOperationStateAddResults(&state, 1, &result);
+  if (operandCount > 0)
+    mlirOperationStateAddOperands(&state, operandCount, operands);
+  for (int i = 0; i < attributeCount; i++) {
+    MlirIdentifier key = mlirIdentifierGet(builder->context, stringRef(attributes[i].name));
+    MlirNamedAttribute named = mlirNamedAttributeGet(key, attributes[i].value);
+    mlirOperationStateAddAttributes(&state, 1, &named);
+  }
+  MlirOperation op = mlirOperationCreate(&state);
+  mlirBlockInsertOwnedOperationBefore(builder->block, builder->before, op);
+  return op;
+}
+
+bool fail(MlirLocation location, const char *format, ...) {
+  Text message = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  textFormatList(&message, format, arguments);
+  va_end(arguments);
+  mlirEmitError(location, message.failed ? "out of memory" : textString(&message));
+  textFree(&message);
+  return false;
+}

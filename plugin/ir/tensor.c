@@ -1,0 +1,79 @@
+#include "plugin/ir/tensor.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <string.h>
+
+Element elementOf(MlirType type) {
+  if (mlirTypeIsAF32(type))
+    return ElementF32;
+  if (mlirTypeIsAF16(type))
+    return ElementF16;
+  if (mlirTypeIsABF16(type))
+    return ElementBF16;
+  if (!mlirTypeIsAInteger(type) || !mlirIntegerTypeIsSignless(type))
+    return ElementOther;
+  switch (mlirIntegerTypeGetWidth(type)) {
+  case 1:
+    return ElementBool;
+  case 8:
+    return ElementI8;
+  case 16:
+    return ElementI16;
+  case 32:
+    return ElementI32;
+  case 64:
+    return ElementI64;
+  default:
+    return ElementOther;
+  }
+}
+
+bool isFloat(Element element) {
+  return element == ElementF16 || element == ElementBF16 || element == ElementF32;
+}
+
+int elementBytes(Element element) {
+  static const int bytes[] = {
+      [ElementBool] = 1, [ElementI8] = 1,  [ElementI16] = 2,  [ElementI32] = 4,
+      [ElementI64] = 8,  [ElementF16] = 2, [ElementBF16] = 2, [ElementF32] = 4};
+  return bytes[element];
+}
+
+bool tensorOfType(MlirType type, Tensor *tensor) {
+  if (!mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) > MaxRank ||
+      !mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type)))
+    return false;
+  MlirType elementType = mlirShapedTypeGetElementType(type);
+  *tensor = (Tensor){.shape.rank = (int)mlirShapedTypeGetRank(type),
+                     .element = elementOf(elementType),
+                     .elementType = elementType};
+  for (int axis = 0; axis < tensor->shape.rank; axis++)
+    tensor->shape.sizes[axis] =
+        mlirShapedTypeIsDynamicDim(type, axis) ? DynamicSize : mlirShapedTypeGetDimSize(type, axis);
+  return true;
+}
+
+bool tensorOf(MlirValue value, Tensor *tensor) {
+  return tensorOfType(mlirValueGetType(value), tensor);
+}
+
+MlirType tensorType(const Shape *shape, MlirType elementType) {
+  int64_t sizes[MaxRank];
+  for (int axis = 0; axis < shape->rank; axis++)
+    sizes[axis] =
+        shape->sizes[axis] == DynamicSize ? mlirShapedTypeGetDynamicSize() : shape->sizes[axis];
+  return mlirRankedTensorTypeGet(shape->rank, sizes, elementType, mlirAttributeGetNull());
+}
+
+int64_t elementCount(const Shape *shape) {
+  int64_t count = 1;
+  for (int axis = 0; axis < shape->rank; axis++)
+    if (shape->sizes[axis] < 0 || __builtin_mul_overflow(count, shape->sizes[axis], &count))
+      return DynamicSize;
+  return count;
+}
+
+bool shapesEqual(const Shape *a, const Shape *b) {
+  return a->rank == b->rank && memcmp(a->sizes, b->sizes, a->rank * sizeof *a->sizes) == 0;
+}
