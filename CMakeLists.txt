@@ -30,4 +30,6 @@ if(NOT JANSSON_FOUND)
   message(FATAL_ERROR "Jansson was not found. On Debian: apt-get install libjansson-dev")
 endif()
 
+add_subdirectory(features)
+add_subdirectory(advisor)
 add_subdirectory(plugin)

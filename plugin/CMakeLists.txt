@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c ir/*.c rules/*.c kernels/*.c)
 add_library(tensormorph_objects OBJECT ${sources} host/passes.cpp host/bridges.cpp)
 target_include_directories(tensormorph_objects PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tensormorph_objects PRIVATE TENSORMORPH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tensormorph_objects PUBLIC MLIR22 PkgConfig::JANSSON m)
+target_link_libraries(tensormorph_objects PUBLIC MLIR22 PkgConfig::JANSSON m tensormorph_advisor)
 
 add_library(TensorMorph MODULE)
 target_link_libraries(TensorMorph PRIVATE tensormorph_objects)

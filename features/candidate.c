@@ -1,0 +1,10 @@
+#include "features/candidate.h"
+
+const char *candidateFamilyName(CandidateFamily family) {
+  static const char *const names[CandidateFamilyCount] = {
+      [CandidateLinear] = "linear",       [CandidatePadding] = "padding",
+      [CandidateTranspose] = "transpose", [CandidateActivation] = "activation",
+      [CandidateFanout] = "fanout",       [CandidateConcat] = "concat",
+  };
+  return names[family];
+}
