@@ -1,0 +1,1 @@
+"""TensorMorph turns TOSA graphs into hardware-efficient kernels."""

@@ -1,0 +1,40 @@
+"""Scratch folders and atomic output files."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tensormorph.errors import TensorMorphError
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="tensormorph-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def atomic_path(destination: Path) -> Iterator[Path]:
+    """Yield a path to write; it replaces `destination` only if the block succeeds."""
+    if destination.is_dir():
+        raise TensorMorphError(f"cannot write {destination}: it is a folder")
+    if destination.exists() and not destination.is_file():
+        yield destination  # A device or a pipe, such as /dev/null, must not be replaced.
+        return
+    final = destination.resolve()
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        staging = tempfile.TemporaryDirectory(prefix=".tensormorph-", dir=final.parent)
+    except OSError as error:
+        raise TensorMorphError(f"cannot write {destination}: {error.strerror}") from error
+    with staging as folder:
+        staged = Path(folder) / final.name
+        yield staged
+        os.replace(staged, final)
+
+
+def write_text(destination: Path, text: str) -> None:
+    with atomic_path(destination) as staged:
+        staged.write_text(text, encoding="utf-8")

@@ -1,0 +1,111 @@
+"""MLIR types, and the NumPy types that hold their elements."""
+
+import functools
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from tensormorph.errors import TensorMorphError
+
+Array = NDArray[Any]
+
+DYNAMIC = -1
+
+DTYPES: dict[str, np.dtype[Any]] = {
+    "i1": np.dtype(np.bool_),
+    **{f"i{bits}": np.dtype(f"int{bits}") for bits in (8, 16, 32, 64)},
+    **{f"ui{bits}": np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": np.dtype(f"float{bits}") for bits in (16, 32, 64)},
+    "bf16": np.dtype(ml_dtypes.bfloat16),
+    "f8E4M3FN": np.dtype(ml_dtypes.float8_e4m3fn),
+    "f8E5M2": np.dtype(ml_dtypes.float8_e5m2),
+    # Types without a twin in NumPy are held in the next wider one.
+    "i4": np.dtype(np.int8),
+    "i48": np.dtype(np.int64),
+    "index": np.dtype(np.int64),
+    **{f"si{bits}": np.dtype(f"int{bits}") for bits in (8, 16, 32, 64)},
+}
+
+_TENSOR = re.compile(r"tensor<(\*x|(?:(?:\d+|\?)x)*)(.*)>", re.DOTALL)
+_QUANTIZED = re.compile(r"!quant\.\w+<([iu])(\d+)")
+
+
+def element_of(dtype: DTypeLike) -> str:
+    """MLIR's name for a NumPy type."""
+    for name, candidate in DTYPES.items():
+        if candidate == np.dtype(dtype):
+            return name
+    raise TensorMorphError(f"TOSA has no element type for NumPy's {np.dtype(dtype)}")
+
+
+@dataclass(frozen=True)
+class Type:
+    """A tensor type or, if not `is_tensor`, any other type, which `element` then spells whole."""
+
+    shape: tuple[int, ...]
+    element: str
+    is_tensor: bool = True
+    is_ranked: bool = True
+
+    @staticmethod
+    def tensor(shape: Iterable[int], element: str = "f32") -> "Type":
+        return Type(tuple(int(extent) for extent in shape), element)
+
+    @staticmethod
+    @functools.lru_cache(maxsize=4096)
+    def parse(text: str) -> "Type":
+        tensor = _TENSOR.fullmatch(text)
+        if not tensor:
+            return Type((), text, is_tensor=False)
+        if tensor[1] == "*x":
+            return Type((), tensor[2], is_ranked=False)
+        return Type(
+            tuple(
+                DYNAMIC if extent == "?" else int(extent) for extent in tensor[1].split("x")[:-1]
+            ),
+            tensor[2],
+        )
+
+    def __str__(self) -> str:
+        if not self.is_tensor:
+            return self.element
+        extents = "".join("?x" if extent == DYNAMIC else f"{extent}x" for extent in self.shape)
+        return f"tensor<{extents if self.is_ranked else '*x'}{self.element}>"
+
+    @property
+    def storage(self) -> str:
+        """The element type, with a quantized one replaced by the integer that stores it."""
+        quantized = _QUANTIZED.match(self.element)
+        return (
+            f"{'ui' if quantized[1] == 'u' else 'i'}{quantized[2]}" if quantized else self.element
+        )
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        if self.storage not in DTYPES:
+            raise TensorMorphError(f"the element type {self.element} is not supported")
+        return DTYPES[self.storage]
+
+    @property
+    def is_float(self) -> bool:
+        return self.storage.startswith(("f", "bf"))
+
+    @property
+    def is_static(self) -> bool:
+        return self.is_ranked and DYNAMIC not in self.shape
+
+    @property
+    def size(self) -> int:
+        """The number of elements, counting a dynamic dimension as 1."""
+        return abs(math.prod(self.shape))
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes in memory, counting a dynamic dimension as 1; 0 for a type that holds no data."""
+        return self.size * self.dtype.itemsize if self.storage in DTYPES else 0
