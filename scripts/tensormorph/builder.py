@@ -5,8 +5,8 @@ x = f.input((1, 8, 8, 3))
 y = f.clamp(f.conv2d(x, weights, bias, pad=(1, 1, 1, 1)), 0, 6)
 text = f.finish(y)
 
-An operand is a Value or anything that NumPy turns into an array, which becomes a constant of the other
-operand's element type. The texts of several functions, joined, are a module.
+An operand is a Value or anything that NumPy turns into an array, which becomes a constant of the
+other operand's element type. The texts of several functions, joined, are a module.
 """
 
 from collections.abc import Mapping, Sequence
@@ -86,7 +86,7 @@ class Builder:
         result: Type,
         attributes: Mapping[str, str] | None = None,
     ) -> Value:
-        """Any op with one result. `name` is a TOSA op unless it names its dialect; attributes are MLIR text."""
+        """Any op with one result, of TOSA unless `name` has a dialect. Attributes are MLIR text."""
         value = Value(f"%{len(self._lines)}", result)
         names = ", ".join(operand.name for operand in operands)
         types = ", ".join(str(operand.type) for operand in operands)
@@ -140,7 +140,7 @@ class Builder:
         return self.op(name, [x, *zero_points], x.type)
 
     def binary(self, name: str, a: Operand, b: Operand, shift: int = 0) -> Value:
-        """add, sub, mul, pow, minimum, greater and the like. A constant gets leading unit axes as needed."""
+        """add, mul, pow, minimum, greater and the like. A constant gets leading unit axes."""
         like = next(operand.type for operand in (a, b) if isinstance(operand, Value))
         operands = [self._value(operand, like.element, len(like.shape)) for operand in (a, b)]
         shape = [

@@ -1,6 +1,5 @@
 """Scratch folders and atomic output files."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +31,7 @@ def atomic_path(destination: Path) -> Iterator[Path]:
     with staging as folder:
         staged = Path(folder) / final.name
         yield staged
-        os.replace(staged, final)
+        staged.replace(final)
 
 
 def write_text(destination: Path, text: str) -> None:

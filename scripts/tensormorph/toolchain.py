@@ -47,7 +47,7 @@ def _major_version(executable: str) -> str:
 
 @functools.cache
 def tool(name: str) -> Path:
-    """Find an LLVM 22 tool in $TENSORMORPH_LLVM_BIN if that is set, else in Debian's folder or on PATH."""
+    """An LLVM 22 tool: in $TENSORMORPH_LLVM_BIN if that is set, else Debian's, else on PATH."""
     folder = os.environ.get("TENSORMORPH_LLVM_BIN")
     if not folder and (debian := shutil.which(name, path=f"/usr/lib/llvm-{LLVM_VERSION}/bin")):
         return Path(debian)
@@ -59,8 +59,9 @@ def tool(name: str) -> Path:
                 return Path(found)
             problem = f"{found} is version {version}"
     raise TensorMorphError(
-        f"{problem}, and TensorMorph needs LLVM and MLIR {LLVM_VERSION}. Install them (on Debian: apt install "
-        f"{_DEBIAN_PACKAGES.get(name, 'llvm-22-tools')}) or set TENSORMORPH_LLVM_BIN to their bin folder"
+        f"{problem}, and TensorMorph needs LLVM and MLIR {LLVM_VERSION}. Install them (on Debian: "
+        f"apt install {_DEBIAN_PACKAGES.get(name, 'llvm-22-tools')}) or set TENSORMORPH_LLVM_BIN "
+        "to their bin folder"
     )
 
 
@@ -74,8 +75,8 @@ def plugin_path() -> Path:
         if (folder / PLUGIN_NAME).is_file():
             return folder / PLUGIN_NAME
     raise TensorMorphError(
-        f"{PLUGIN_NAME} was not found. Build it (cmake -S . -B build -GNinja && cmake --build build) "
-        "or set TENSORMORPH_PLUGIN to its path"
+        f"{PLUGIN_NAME} was not found. Build it (cmake -S . -B build -GNinja && "
+        "cmake --build build) or set TENSORMORPH_PLUGIN to its path"
     )
 
 
@@ -140,7 +141,7 @@ def run_pipeline(
     plugin: bool = True,
     flags: Sequence[str] = (),
 ) -> subprocess.CompletedProcess[str]:
-    """Run module-level `passes` in mlir-opt. The IR goes to `output` or, without one, to the result's stdout."""
+    """Run module-level `passes` in mlir-opt. The IR goes to `output`, or to the result's stdout."""
     command: list[str | Path] = [tool("mlir-opt"), "--mlir-print-op-on-diagnostic=false", *flags]
     if plugin:
         command.append(f"--load-pass-plugin={plugin_path()}")
@@ -153,5 +154,5 @@ def run_pipeline(
     except ToolError as error:
         if "Failed to load passes from" not in error.stderr:
             raise
-        message = f"{tool('mlir-opt')} cannot load {plugin_path()}: rebuild it against that MLIR {LLVM_VERSION}"
+        message = f"{tool('mlir-opt')} cannot load {plugin_path()}: rebuild it against that MLIR"
         raise ToolError(message, error.stderr) from error

@@ -4,12 +4,13 @@ from tensormorph import toolchain
 from tensormorph.graph.ir import Block, Function, Module, Op, Value
 from tensormorph.graph.parser import parse_generic
 from tensormorph.graph.printer import print_generic
-from tensormorph.graph.types import DTYPES, DYNAMIC, Type, element_of
+from tensormorph.graph.types import DTYPES, DYNAMIC, Array, Type, element_of
 
 __all__ = [
     "DTYPES",
     "DYNAMIC",
     "GENERIC_FORM",
+    "Array",
     "Block",
     "Function",
     "Module",
@@ -32,6 +33,6 @@ _WITHOUT_WEIGHTS = (
 
 
 def load(source: toolchain.Source, *, weights: bool = True) -> Module:
-    """Read any module that mlir-opt reads. Without `weights`, large constants are elided, which is quicker."""
+    """Read any module that mlir-opt reads. Without `weights`, large constants are elided."""
     flags = GENERIC_FORM if weights else GENERIC_FORM + _WITHOUT_WEIGHTS
     return parse_generic(toolchain.run_pipeline(source, plugin=False, flags=flags).stdout)

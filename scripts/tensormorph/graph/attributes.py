@@ -35,7 +35,7 @@ def _from_bytes(raw: bytes, tensor: Type, *, packed_bits: bool) -> Array:
     if width := _NARROW_INTEGER_BITS.get(tensor.storage):
         stored = np.frombuffer(raw, np.uint8).reshape(-1, (width + 7) // 8)
         words = np.pad(stored, ((0, 0), (0, 8 - stored.shape[1]))).view("<i8").ravel()
-        return (words << (64 - width) >> (64 - width)).astype(tensor.dtype)
+        return np.asarray(words << (64 - width) >> (64 - width), tensor.dtype)
     return np.frombuffer(raw, tensor.dtype, len(raw) // tensor.dtype.itemsize)
 
 
@@ -76,7 +76,7 @@ def elements(text: str, resources: Mapping[str, str]) -> Array:
 
 
 def decode(text: str, resources: Mapping[str, str]) -> Any:
-    """An attribute as a bool, number, string, list or array. An enum gives its case; any other, its text."""
+    """A bool, number, string, list or array. An enum gives its case; all else, its text."""
     if text in ("true", "false", "unit"):
         return text != "false"
     if text.startswith(("dense<", "dense_resource<")):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,7 +52,7 @@ class Op:
         return f"<{self.name} at {self.location}>"
 
     def attribute(self, name: str, default: Any = None) -> Any:
-        """An attribute as a bool, number, string, list or array. An enum gives its case; a type, its text."""
+        """A bool, number, string, list or array. An enum gives its case; all else, its text."""
         text = self.attributes.get(name)
         return default if text is None else attributes.decode(text, self.module.resources)
 
@@ -140,6 +140,10 @@ class Function:
     @property
     def outputs(self) -> list[Type]:
         return parse_function_type(self.op.attributes["function_type"])[1]
+
+    def set_type(self, inputs: Iterable[Type], outputs: Iterable[Type]) -> None:
+        spelled = f"({', '.join(map(str, inputs))}) -> ({', '.join(map(str, outputs))})"
+        self.op.attributes["function_type"] = spelled
 
     def walk(self) -> Iterator[Op]:
         return self.op.walk()

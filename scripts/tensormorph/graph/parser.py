@@ -115,5 +115,5 @@ class _Parser:
 
 
 def parse_generic(text: str) -> Module:
-    """Parse the output of `mlir-opt --mlir-print-op-generic`. Constants stay text until they are asked for."""
+    """Parse the output of `mlir-opt --mlir-print-op-generic`. Constants are decoded on demand."""
     return _Parser(text).parse()

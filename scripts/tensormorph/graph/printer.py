@@ -34,7 +34,8 @@ def _op(op: Op) -> Iterator[str]:
     for index, region in enumerate(op.regions):
         yield "}, {\n" if index else " ({\n"
         for block in region:
-            yield f"{block.label}({', '.join(f'{value.name}: {value.type}' for value in block.arguments)}):\n"
+            arguments = ", ".join(f"{value.name}: {value.type}" for value in block.arguments)
+            yield f"{block.label}({arguments}):\n"
             for inner in block.ops:
                 yield from _op(inner)
     if op.regions:

@@ -16,7 +16,7 @@ def split_group(text: str, start: int) -> tuple[list[str], int]:
     while token := _SIGNIFICANT.search(text, position):
         position, symbol = token.end(), token[0]
         if symbol == '"':
-            # MLIR prints a quote in a string as \22, so one quick search skips megabytes of weights.
+            # MLIR prints a quote in a string as \22, so one search skips megabytes of weights.
             position = text.index('"', position) + 1
         elif symbol in "<([{":
             depth += 1

@@ -107,5 +107,5 @@ class Type:
 
     @property
     def nbytes(self) -> int:
-        """The bytes in memory, counting a dynamic dimension as 1; 0 for a type that holds no data."""
+        """The bytes in memory, counting a dynamic dimension as 1; 0 if the type holds no data."""
         return self.size * self.dtype.itemsize if self.storage in DTYPES else 0

@@ -1,0 +1,68 @@
+"""The `tensormorph` command.
+
+A subcommand is a module with `add_arguments(parser)` and `run(arguments) -> exit status`. It is
+imported only when it is asked for, so one command's optional packages cost the others nothing.
+"""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from tensormorph import __version__, progress
+from tensormorph.errors import TensorMorphError
+
+COMMANDS = {
+    "plugin-path": ("tensormorph.cli.plugin_path", "print the plugin's path, for mlir-opt"),
+}
+
+EXIT_DIFFERENT = 1
+EXIT_ERROR = 2
+
+
+def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """The parser for the command line `words`."""
+    parser = argparse.ArgumentParser(
+        prog="tensormorph", description="Turns TOSA graphs into hardware-efficient kernels."
+    )
+    parser.add_argument("--version", action="version", version=f"tensormorph {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (module_name, summary) in COMMANDS.items():
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(
+            name, help=summary, description=description, allow_abbrev=False
+        )
+        if name in words[:1]:
+            module = importlib.import_module(module_name)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _fail(message: object) -> int:
+    print(f"tensormorph: error: {message}", file=sys.stderr)
+    return EXIT_ERROR
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    try:
+        arguments = build_parser(words).parse_args(words)
+        with progress.shown():
+            status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except TensorMorphError as error:
+        return _fail(error)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
+    except MemoryError as error:
+        return _fail(f"out of memory: {error}")
+    except KeyboardInterrupt:
+        print("tensormorph: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    return status

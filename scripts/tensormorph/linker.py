@@ -1,0 +1,39 @@
+"""The last steps of both routes: from the LLVM dialect to a shared object."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tensormorph import files, signature, toolchain
+from tensormorph.graph.syntax import quote
+from tensormorph.signature import Signature
+
+
+def _exports(signatures: list[Signature], target: str) -> str:
+    """LLVM IR for the signature table and for the original names of renamed functions."""
+    table = signature.to_json(signatures, target) + "\0"
+    lines = [f"@{signature.TABLE_SYMBOL} = constant [{len(table)} x i8] c{quote(table)}"]
+    lines += [
+        f"@{quote(function.name)} = alias void (), ptr @{function.symbol}"
+        for function in signatures
+        if function.keeps_name_as_alias
+    ]
+    return "\n".join(["", *lines, ""])
+
+
+def link(
+    lowered: Path,
+    output: Path,
+    signatures: list[Signature],
+    clang_arguments: Sequence[str | Path],
+    target: str = "host",
+) -> None:
+    """Compile `lowered`, a scratch file in the LLVM dialect, to the shared object `output`."""
+    llvm_ir = lowered.with_suffix(".ll")
+    toolchain.run([toolchain.tool("mlir-translate"), "--mlir-to-llvmir", lowered, "-o", llvm_ir])
+    with llvm_ir.open("a", encoding="utf-8") as stream:
+        stream.write(_exports(signatures, target))
+    # With -Bsymbolic, two models in one process each call their own functions.
+    flags = ["-fPIC", "-shared", "-Wno-override-module", "-Wl,-Bsymbolic"]
+    with files.atomic_path(output) as staged:
+        clang = toolchain.tool("clang")
+        toolchain.run([clang, *flags, llvm_ir, *clang_arguments, "-lm", "-o", staged])

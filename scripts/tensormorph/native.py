@@ -1,0 +1,98 @@
+"""Our route from TOSA to a shared object: the rewrites, the kernels, then LLVM."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tensormorph import files, graph, linker, progress, runtime, signature, targets, toolchain
+from tensormorph.errors import TensorMorphError
+from tensormorph.signature import Signature
+from tensormorph.toolchain import Option, Source
+
+FP_MODES = ("strict", "relaxed", "finite")
+
+
+@dataclass(frozen=True)
+class Options:
+    target: str = "host"
+    threads: int = 1
+    fp_mode: str = "relaxed"
+    advisor: str = "none"
+    """A profile's name or path, or `none` to apply every rewrite."""
+    min_profit: float = 1.0
+    rewrite: bool = True
+    """Whether `tosa-opt` runs before the kernels."""
+    pass_options: Mapping[str, Option] = field(default_factory=dict)
+    """Further options of `tosa-opt`, such as {"fuse-padding": False} or {"report": path}."""
+    kernel_report: Path | None = None
+    time_kernels: bool = False
+
+    def rewrite_passes(self) -> list[str]:
+        options = {
+            "fp-mode": self.fp_mode,
+            "ai-advisor": self.advisor,
+            "min-profit": self.min_profit,
+            **self.pass_options,
+        }
+        return [toolchain.pass_with_options("tosa-opt", options)] if self.rewrite else []
+
+
+def optimize(source: Source, options: Options) -> graph.Module:
+    """The module after `tosa-opt`."""
+    with progress.step("Optimizing"):
+        done = toolchain.run_pipeline(source, options.rewrite_passes(), flags=graph.GENERIC_FORM)
+        return graph.parse_generic(done.stdout)
+
+
+def _lowering_pass(options: Options, weights_file: Path) -> str:
+    values: dict[str, Option] = {
+        "target": options.target,
+        "threads": options.threads,
+        "fp-mode": options.fp_mode,
+        "weights-file": weights_file,
+        "kernel-report": options.kernel_report,
+        "time-kernels": options.time_kernels or None,
+    }
+    return toolchain.pass_with_options("tensormorph-to-llvm", values)
+
+
+def compile_module(module: graph.Module, output: Path, options: Options) -> list[Signature]:
+    """Compile `module` as it is, renaming in it the functions that C cannot declare."""
+    target = targets.find(options.target)
+    signature.check_compilable(module)
+    signatures = signature.assign_symbols(module, output.name.split(".")[0].removeprefix("lib"))
+    flags = ["-O2", *target.clang_flags, *(["-fopenmp"] if options.threads > 1 else [])]
+    if all(function.has_body for function in module.functions):
+        flags.append("-Wl,--no-undefined")
+    with files.scratch_folder() as folder:
+        lowered = folder / "lowered.mlir"
+        with progress.step("Generating kernels"):
+            lowering = _lowering_pass(options, folder / "weights.bin")
+            toolchain.run_pipeline(graph.print_generic(module), [lowering], lowered)
+        with progress.step("Compiling to machine code"):
+            try:
+                linker.link(lowered, output, signatures, flags, options.target)
+            except toolchain.ToolError as error:
+                if target.is_cross and "linker command failed" in error.stderr:
+                    package = f"gcc-{target.machine.replace('_', '-')}-linux-gnu"
+                    raise TensorMorphError(
+                        f"linking for {options.target} needs a linker and C library for "
+                        f"{target.machine} (on Debian: apt install {package}): {error}"
+                    ) from error
+                raise
+    return signatures
+
+
+def compile_library(
+    source: Source, output: Path, options: Options | None = None
+) -> list[Signature]:
+    """Optimize `source` and compile it to the shared object `output`."""
+    options = options or Options()
+    return compile_module(optimize(source, options), output, options)
+
+
+def load(source: Source, options: Options | None = None) -> runtime.CompiledFunction:
+    """Compile `source` and load its main function, leaving no file."""
+    with files.scratch_folder() as folder:
+        compile_library(source, folder / "model.so", options)
+        return runtime.load(folder / "model.so")

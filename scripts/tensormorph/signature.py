@@ -1,0 +1,163 @@
+"""The functions that a compiled library exports: their C names and their types."""
+
+import ctypes
+import functools
+import json
+import re
+from dataclasses import dataclass
+
+from tensormorph.errors import TensorMorphError
+from tensormorph.graph import DYNAMIC, Function, Module, Type
+from tensormorph.graph.syntax import quote, symbol_reference
+
+TABLE_SYMBOL = "tensormorph_signatures"
+"""Every library exports this JSON string, so that it can be called without its model."""
+
+_FORMAT = "tensormorph-signatures"
+_VERSION = 1
+_SCALAR_ARGUMENTS = ("i1", "i8", "i16", "i32", "i64", "index", "f32", "f64")
+
+# Keywords of C and C++, and macros of their standard headers.
+_RESERVED = re.compile(
+    r"""_.*|\w+_t|(omp|tensormorph)_.*|main|alignas|alignof|and|and_eq|asm|assert|auto|bitand|bitor
+    |bool|break|case|catch|char|class|co_await|co_return|co_yield|compl|complex|concept|const
+    |consteval|constexpr|constinit|continue|decltype|default|delete|do|double|else|enum|errno
+    |explicit|export|extern|false|float|for|friend|goto|if|inline|int|linux|long|mutable|namespace
+    |new|noexcept|not|not_eq|nullptr|offsetof|operator|or|or_eq|private|protected|public|register
+    |requires|restrict|return|short|signed|sizeof|static|static_assert|std|struct|switch|template
+    |this|thread_local|throw|true|try|typedef|typeid|typename|typeof|union|unix|unsigned|using
+    |virtual|void|volatile|while|xor|xor_eq|(const|dynamic|reinterpret|static)_cast|alloca|atexit
+    |signbit|fpclassify|is(finite|normal|greater|less|unordered)|EOF|FILE|I|INFINITY|NAN|NULL""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    """The function's name in the model."""
+    symbol: str
+    """Its name in C."""
+    inputs: tuple[Type, ...]
+    outputs: tuple[Type, ...]
+
+    @property
+    def keeps_name_as_alias(self) -> bool:
+        """Whether a renamed function can also be exported under its own name, for dlsym."""
+        linkable = re.fullmatch(r"(?!llvm\.|omp_|tensormorph_)[A-Za-z][\w.$-]*", self.name, re.A)
+        return self.name != self.symbol and bool(linkable) and not _in_c_library(self.name)
+
+
+@functools.cache
+def _in_c_library(name: str) -> bool:
+    try:
+        ctypes.CDLL("libm.so.6")[name]  # The search covers libc, on which libm depends.
+    except AttributeError:
+        return False
+    return True
+
+
+def _is_usable_in_c(name: str) -> bool:
+    identifier = name.isascii() and name.isidentifier()
+    return identifier and not _RESERVED.fullmatch(name) and not _in_c_library(name)
+
+
+def c_identifier(text: str) -> str:
+    """`text` reduced to letters, digits and single underscores, starting with a letter."""
+    words = "_".join(re.findall(r"[A-Za-z0-9]+", text))
+    return words if words[:1].isalpha() else f"model_{words}".rstrip("_")
+
+
+def _free_symbol(wanted: str, taken: set[str]) -> str:
+    symbol, attempt = c_identifier(wanted), 1
+    if not _is_usable_in_c(symbol):
+        symbol = f"model_{symbol}"
+    base = symbol
+    while symbol in taken or not _is_usable_in_c(symbol):
+        attempt += 1
+        symbol = f"{base}_{attempt}"
+    return symbol
+
+
+def _check_exportable(function: Function) -> None:
+    has_dynamic_batch = any(value.shape[:1] == (DYNAMIC,) for value in function.inputs)
+    for role, types in (("input", function.inputs), ("output", function.outputs)):
+        for index, value in enumerate(types):
+            where = f"{role} {index} of {symbol_reference(function.name)} is {value}"
+            if not value.is_tensor and (role == "output" or value.element not in _SCALAR_ARGUMENTS):
+                raise TensorMorphError(f"{where}, which compiled code cannot pass: use a tensor")
+            if value.is_static:
+                continue
+            advice = "give it a static shape in the model"
+            if has_dynamic_batch and value.is_ranked and DYNAMIC not in value.shape[1:]:
+                advice = "pin the batch with --batch N"
+            raise TensorMorphError(f"{where}, but compiled code needs static shapes: {advice}")
+
+
+def check_compilable(module: Module) -> None:
+    """Raise an error that says why `module` cannot become a library, if it cannot."""
+    public = [function for function in module.functions if function.is_public]
+    if not public:
+        raise TensorMorphError("the model has no public function with a body to compile")
+    if elided := [op for op in module.walk() if op.is_elided]:
+        raise TensorMorphError(
+            f"the model's weights are elided ({len(elided)} of its constants, the first at "
+            f"{elided[0].location}), so it can be optimized but not compiled: export it again "
+            "with its weights, without the --mlir-elide-* options"
+        )
+    for function in public:
+        _check_exportable(function)
+
+
+def assign_symbols(module: Module, prefix: str) -> list[Signature]:
+    """Rename functions that C cannot declare to PREFIX_NAME; describe the public ones."""
+    defined = [function for function in module.functions if function.has_body]
+    taken = {function.name for function in module.functions}
+    signatures, references = [], {}
+    for function in defined:
+        name = symbol = function.name
+        if not _is_usable_in_c(name):
+            symbol = _free_symbol(f"{prefix}_{name}", taken)
+            taken.add(symbol)
+            function.op.attributes["sym_name"] = quote(symbol)
+            references[symbol_reference(name)] = symbol_reference(symbol)
+        if function.is_public:
+            signatures.append(Signature(name, symbol, (*function.inputs,), (*function.outputs,)))
+    for op in module.walk():
+        if op.name in ("func.call", "func.constant"):
+            op.attributes = {key: references.get(text, text) for key, text in op.attributes.items()}
+    return signatures
+
+
+def to_json(signatures: list[Signature], target: str) -> str:
+    functions = [
+        {
+            "name": signature.name,
+            "symbol": signature.symbol,
+            "inputs": [str(value) for value in signature.inputs],
+            "outputs": [str(value) for value in signature.outputs],
+        }
+        for signature in signatures
+    ]
+    table = {"format": _FORMAT, "version": _VERSION, "target": target, "functions": functions}
+    return json.dumps(table)
+
+
+def from_json(text: bytes) -> tuple[list[Signature], str]:
+    """The signatures and the target that `to_json` stored."""
+    table = json.loads(text)
+    if table["version"] > _VERSION:
+        raise TensorMorphError(
+            f"the library holds {_FORMAT} version {table['version']}, and this TensorMorph reads "
+            f"up to version {_VERSION}: upgrade it"
+        )
+    signatures = [
+        Signature(
+            function["name"],
+            function["symbol"],
+            tuple(map(Type.parse, function["inputs"])),
+            tuple(map(Type.parse, function["outputs"])),
+        )
+        for function in table["functions"]
+    ]
+    return signatures, table["target"]

@@ -1,0 +1,104 @@
+"""The stock MLIR route from TOSA to a shared object with our calling convention.
+
+It needs no plugin. It is the reference that `verify` trusts and the baseline that benchmarks beat.
+"""
+
+from pathlib import Path
+
+from tensormorph import files, graph, linker, progress, runtime, signature, toolchain
+from tensormorph.signature import Signature
+from tensormorph.stock import prepare
+from tensormorph.toolchain import Source
+
+OPTIMIZATION_PASSES = (
+    "func.func(canonicalize,cse,tosa-layerwise-constant-fold,tosa-reduce-transposes,"
+    "canonicalize,tosa-layerwise-constant-fold,canonicalize,cse)",
+)
+"""The best that stock MLIR does from TOSA to TOSA."""
+
+
+def lowering_passes(module: graph.Module, *, fuse_elementwise: bool) -> list[str]:
+    """The passes from TOSA to the LLVM dialect.
+
+    They are listed singly because tosa-to-linalg-pipeline also validates, and rejects valid models.
+    """
+    ops = list(module.walk())
+    passes = []
+    # These two fold as they go, so they run only for models that cannot do without them.
+    if any(not result.type.is_static for op in ops for result in op.results):
+        passes.append("func.func(tosa-infer-shapes)")
+    if any(op.name == "tosa.transpose_conv2d" for op in ops):
+        passes.append("func.func(tosa-optional-decompositions)")
+    return [
+        *passes,
+        "tosa-to-mlprogram",
+        "func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg)",
+        "tosa-to-arith{include-apply-rescale=true}",
+        "tosa-to-tensor",
+        "reconcile-unrealized-casts",
+        "canonicalize",
+        *(["linalg-fuse-elementwise-ops", "canonicalize"] if fuse_elementwise else []),
+        "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+        "function-boundary-type-conversion=identity-layout-map}",
+        "buffer-results-to-out-params{modify-public-functions hoist-static-allocs}",
+        "convert-linalg-to-loops",
+        "buffer-deallocation-pipeline",
+        "convert-bufferization-to-memref",
+        "expand-strided-metadata",
+        "lower-affine",
+        "convert-scf-to-cf",
+        "arith-expand{include-bf16}",
+        "convert-math-to-llvm",
+        "convert-math-to-libm",
+        "convert-func-to-llvm",
+        "convert-to-llvm",
+        "reconcile-unrealized-casts",
+    ]
+
+
+def compile_library(
+    source: Source,
+    output: Path,
+    *,
+    fuse_elementwise: bool = False,
+    reference: bool = False,
+    raw_weights: bool = True,
+) -> list[Signature]:
+    """Compile `source` to the shared object `output`, with clang -O3 -march=native.
+
+    `reference` wants right values soon, not speed: it keeps stock's folders from the graph and
+    optimizes less. Without `raw_weights`, weights travel as LLVM text, as in stock's own route.
+    """
+    with files.scratch_folder() as folder, progress.step("Compiling with stock MLIR"):
+        module = graph.load(source)
+        signature.check_compilable(module)
+        signatures = signature.assign_symbols(module, "stock")
+        prepare.use_storage_types(module)
+        prepare.hide_signedness(module)
+        prepare.set_calling_convention(module)
+        # memref.copy and bf16 arithmetic call into MLIR's support library.
+        support = toolchain.tool("mlir-opt").resolve().parents[1] / "lib"
+        arguments: list[str | Path] = ["-O1" if reference else "-O3", "-march=native"]
+        arguments += [
+            *sorted(support.glob("libmlir_c_runner_utils.so*"))[:1],
+            f"-Wl,-rpath,{support}",
+        ]
+        if raw_weights:
+            arguments.append(prepare.move_weights_out(module, folder))
+        if reference:
+            prepare.block_folders(module)
+        passes = lowering_passes(module, fuse_elementwise=fuse_elementwise)
+        lowered = folder / "lowered.mlir"
+        toolchain.run_pipeline(graph.print_generic(module), passes, lowered, plugin=False)
+        linker.link(lowered, output, signatures, arguments)
+    return signatures
+
+
+def load(
+    source: Source, *, fuse_elementwise: bool = False, reference: bool = False
+) -> runtime.CompiledFunction:
+    """Compile `source` and load its main function, leaving no file."""
+    with files.scratch_folder() as folder:
+        library = folder / "stock.so"
+        compile_library(source, library, fuse_elementwise=fuse_elementwise, reference=reference)
+        return runtime.load(library)
