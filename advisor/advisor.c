@@ -3,7 +3,6 @@
 #include "advisor/discovery.h"
 #include "advisor/profile.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
@@ -83,9 +82,14 @@ void advisorDestroy(Advisor *advisor) {
 static Entry *entryAt(Advisor *advisor, const char *path, AdvisorError *error) {
   char folder[PATH_MAX];
   if (!realpath(path, folder)) {
-    advisorFail(error, "cannot open the profile folder %s: %s", path, strerror(errno));
+    advisorFailWithErrno(error);
+    advisorFailIn(error, path);
     return NULL;
   }
+  // A profile may also be given by its manifest.
+  char *lastSlash = strrchr(folder, '/');
+  if (strcmp(lastSlash + 1, PROFILE_MANIFEST) == 0)
+    *lastSlash = '\0';
   for (Entry *entry = advisor->entries; entry; entry = entry->next)
     if (strcmp(entry->folder, folder) == 0)
       return entry;

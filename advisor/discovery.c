@@ -37,6 +37,7 @@ static void searchIn(const char *place, ProfileVisitor *visit, void *context) {
 }
 
 static void searchEnvironment(ProfileVisitor *visit, void *context) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): read once, before the host starts its threads.
   const char *variable = getenv("TENSORMORPH_PROFILE_PATH");
   char *places = variable ? strdup(variable) : NULL;
   for (char *rest = places; rest;)

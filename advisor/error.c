@@ -1,7 +1,9 @@
 #include "advisor/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 bool advisorFail(AdvisorError *error, const char *format, ...) {
   va_list arguments;
@@ -9,6 +11,11 @@ bool advisorFail(AdvisorError *error, const char *format, ...) {
   (void)vsnprintf(error->message, sizeof error->message, format, arguments);
   va_end(arguments);
   return false;
+}
+
+bool advisorFailWithErrno(AdvisorError *error) {
+  char buffer[128];
+  return advisorFail(error, "%s", strerror_r(errno, buffer, sizeof buffer));
 }
 
 bool advisorFailIn(AdvisorError *error, const char *place) {

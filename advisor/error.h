@@ -12,6 +12,9 @@ typedef struct {
 __attribute__((format(printf, 2, 3))) bool advisorFail(AdvisorError *error, const char *format,
                                                        ...);
 
+// Sets the message to the meaning of errno and returns false.
+bool advisorFailWithErrno(AdvisorError *error);
+
 // Puts "place: " before the message and returns false.
 bool advisorFailIn(AdvisorError *error, const char *place);
 

@@ -1,6 +1,5 @@
 #include "advisor/profile.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,21 +7,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char manifestName[] = "manifest.json";
-
 static bool joinPath(char path[PATH_MAX], const char *folder, const char *name) {
   return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
 }
 
 bool profileIsIn(const char *folder) {
   char path[PATH_MAX];
-  return joinPath(path, folder, manifestName) && access(path, F_OK) == 0;
+  return joinPath(path, folder, PROFILE_MANIFEST) && access(path, F_OK) == 0;
 }
 
 static bool checkFile(const char *path, AdvisorError *error) {
   struct stat status;
   if (stat(path, &status) != 0)
-    return advisorFail(error, "%s", strerror(errno));
+    return advisorFailWithErrno(error);
   if (!S_ISREG(status.st_mode))
     return advisorFail(error, "not a regular file");
   if (status.st_size > (off_t)ProfileMaxFileMiB << 20)
@@ -40,7 +37,7 @@ static json_t *readJson(const char *path, AdvisorError *error) {
     return NULL;
   FILE *file = fopen(path, "rb");
   if (!file) {
-    advisorFail(error, "%s", strerror(errno));
+    advisorFailWithErrno(error);
     return NULL;
   }
   // json_loadf would lock the stream for every byte.
@@ -101,7 +98,7 @@ static bool loadForest(Forest **forest, const char *folder, const char *name, Ad
 bool profileLoad(Profile *profile, const char *folder, AdvisorError *error) {
   *profile = (Profile){0};
   char path[PATH_MAX];
-  if (!joinPath(path, folder, manifestName))
+  if (!joinPath(path, folder, PROFILE_MANIFEST))
     return advisorFail(error, "the profile's path is too long: %s", folder);
   json_t *manifest = readJson(path, error);
   bool loaded = (manifest && checkManifest(manifest, error)) || advisorFailIn(error, path);

@@ -5,6 +5,8 @@
 #include "advisor/advisor.h"
 #include "advisor/forest.h"
 
+#define PROFILE_MANIFEST "manifest.json"
+
 enum { ProfileVersion = 1, ProfileMaxFileMiB = 16 };
 
 struct Profile {

@@ -45,6 +45,7 @@ typedef struct {
   int64_t stride[2];   // along height and width
   int64_t dilation[2]; // along height and width
   int users;           // ops that read the anchor's result
+  int pointwiseUsers;  // those that are elementwise and read nothing else but constants
   bool feedsAnchor;    // the absorbed ops stand before the anchor, not after it
   bool hasActivation;  // the anchor is already clamped; a clamp among the ops is seen anyway
 

@@ -20,6 +20,7 @@ static const char *const featureNames[FeatureCount] = {
     [FeatureChainLength] = "chain_length",
     [FeatureActivation] = "activation",
     [FeatureUsers] = "users",
+    [FeaturePointwiseUsers] = "pointwise_users",
     [FeatureElementBytes] = "element_bytes",
     [FeatureFeedsAnchor] = "feeds_anchor",
     [FeatureBranches] = "branches",
@@ -91,6 +92,7 @@ static void describeAnchor(const Candidate *candidate, double *values) {
   values[FeatureDilation] = step(candidate->dilation);
   values[FeatureDepthwise] = workKind(anchor) == WorkDepthwise;
   values[FeatureUsers] = candidate->users;
+  values[FeaturePointwiseUsers] = candidate->pointwiseUsers;
   values[FeatureElementBytes] = ceil(input->elementBits / 8.0);
   values[FeatureFeedsAnchor] = candidate->feedsAnchor;
   values[FeatureReductionLength] = workReductionLength(anchor, candidate);

@@ -22,6 +22,7 @@ typedef enum {
   FeatureChainLength,
   FeatureActivation,
   FeatureUsers,
+  FeaturePointwiseUsers,
   FeatureElementBytes,
   FeatureFeedsAnchor,
   FeatureBranches,
