@@ -15,6 +15,7 @@ from tensormorph import __version__, progress
 from tensormorph.errors import TensorMorphError
 
 COMMANDS = {
+    "import": ("tensormorph.cli.import_model", "convert a PyTorch or TFLite model to TOSA"),
     "plugin-path": ("tensormorph.cli.plugin_path", "print the plugin's path, for mlir-opt"),
 }
 

@@ -1,0 +1,1 @@
+"""Times TensorMorph against other ways to run the same network."""

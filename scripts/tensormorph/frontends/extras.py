@@ -1,0 +1,18 @@
+"""Imports of the optional packages."""
+
+import importlib
+from types import ModuleType
+
+from tensormorph.errors import TensorMorphError
+
+
+class MissingExtraError(TensorMorphError):
+    """An optional package is not installed."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a module, or say which of our extras installs what it needs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(f"{error}: pip install 'tensormorph[{extra}]'") from error
