@@ -1,5 +1,6 @@
 """Scratch folders and atomic output files."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,11 @@ def atomic_path(destination: Path) -> Iterator[Path]:
         staged = Path(folder) / final.name
         yield staged
         staged.replace(final)
+
+
+def copy(source: Path, destination: Path) -> None:
+    with atomic_path(destination) as staged:
+        shutil.copyfile(source, staged)
 
 
 def write_text(destination: Path, text: str) -> None:

@@ -1,10 +1,22 @@
 """Our route from TOSA to a shared object: the rewrites, the kernels, then LLVM."""
 
+import re
+import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tensormorph import files, graph, linker, progress, runtime, signature, targets, toolchain
+from tensormorph import (
+    files,
+    graph,
+    header,
+    linker,
+    progress,
+    runtime,
+    signature,
+    targets,
+    toolchain,
+)
 from tensormorph.errors import TensorMorphError
 from tensormorph.signature import Signature
 from tensormorph.toolchain import Option, Source
@@ -27,6 +39,9 @@ class Options:
     kernel_report: Path | None = None
     time_kernels: bool = False
 
+    def with_pass_option(self, key: str, value: Option) -> "Options":
+        return replace(self, pass_options={**self.pass_options, key: value})
+
     def rewrite_passes(self) -> list[str]:
         options = {
             "fp-mode": self.fp_mode,
@@ -41,7 +56,9 @@ def optimize(source: Source, options: Options) -> graph.Module:
     """The module after `tosa-opt`."""
     with progress.step("Optimizing"):
         done = toolchain.run_pipeline(source, options.rewrite_passes(), flags=graph.GENERIC_FORM)
-        return graph.parse_generic(done.stdout)
+        module = graph.parse_generic(done.stdout)
+    sys.stderr.write(done.stderr)  # Warnings, and the lines of debug-ai.
+    return module
 
 
 def _lowering_pass(options: Options, weights_file: Path) -> str:
@@ -89,6 +106,20 @@ def compile_library(
     """Optimize `source` and compile it to the shared object `output`."""
     options = options or Options()
     return compile_module(optimize(source, options), output, options)
+
+
+def header_path(library: Path) -> Path:
+    """Where the header of `library` goes: libnet.so and libnet.so.1 both give libnet.h."""
+    if library.is_dir() or library.suffix == ".h":
+        raise TensorMorphError(f"cannot write a library to {library}: name a file such as model.so")
+    return library.with_name(re.sub(r"(\.so)[.\d]*$", r"\1", library.name)).with_suffix(".h")
+
+
+def publish(library: Path, output: Path, signatures: list[Signature], options: Options) -> None:
+    """Copy a compiled library to `output`, with its C header: both, or neither."""
+    with files.atomic_path(header_path(output)) as staged:
+        staged.write_text(header.c_header(signatures, options.target), encoding="utf-8")
+        files.copy(library, output)
 
 
 def load(source: Source, options: Options | None = None) -> runtime.CompiledFunction:

@@ -18,7 +18,7 @@ _CACHE_LINE = 64
 _SPARE_BITS = {"i4": 4, "i48": 16}
 
 
-def _empty(tensor: Type) -> Array:
+def empty(tensor: Type) -> Array:
     """An array that starts on a cache line, so that timings do not depend on the allocator."""
     raw = np.empty(tensor.nbytes + _CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
@@ -46,7 +46,7 @@ class CompiledFunction:
 
     def run(self, inputs: Sequence[ArrayLike]) -> list[Array]:
         """The list of outputs."""
-        outputs = [_empty(tensor) for tensor in self.signature.outputs]
+        outputs = [empty(tensor) for tensor in self.signature.outputs]
         self.on_buffers(self.check_inputs(inputs), outputs)()
         for tensor, output in zip(self.signature.outputs, outputs, strict=True):
             if spare := _SPARE_BITS.get(tensor.storage):  # The code leaves these bits undefined.
@@ -55,10 +55,10 @@ class CompiledFunction:
 
     def bind(self, inputs: Sequence[ArrayLike]) -> Callable[[], None]:
         """A call without checks or allocation, on buffers of its own, for timing."""
-        buffers = [_empty(tensor) for tensor in self.signature.inputs]
+        buffers = [empty(tensor) for tensor in self.signature.inputs]
         for buffer, array in zip(buffers, self.check_inputs(inputs), strict=True):
             buffer[...] = array
-        outputs = [_empty(tensor) for tensor in self.signature.outputs]
+        outputs = [empty(tensor) for tensor in self.signature.outputs]
         return self.on_buffers(buffers, outputs)
 
     def check_inputs(self, inputs: Sequence[ArrayLike]) -> list[Array]:

@@ -16,6 +16,11 @@ from tensormorph.errors import TensorMorphError
 
 COMMANDS = {
     "import": ("tensormorph.cli.import_model", "convert a PyTorch or TFLite model to TOSA"),
+    "compile": ("tensormorph.cli.compile", "compile a model to a shared library and a C header"),
+    "verify": ("tensormorph.cli.verify", "check the compiled model against stock MLIR's lowering"),
+    "opt": ("tensormorph.cli.opt", "write optimized TOSA, and show what changed"),
+    "explain": ("tensormorph.cli.explain", "show each rewrite that was applied, vetoed or refused"),
+    "example": ("tensormorph.cli.example", "optimize, compile, verify and time a network"),
     "plugin-path": ("tensormorph.cli.plugin_path", "print the plugin's path, for mlir-opt"),
 }
 

@@ -29,6 +29,8 @@ def lowering_passes(module: graph.Module, *, fuse_elementwise: bool) -> list[str
         passes.append("func.func(tosa-infer-shapes)")
     if any(op.name == "tosa.transpose_conv2d" for op in ops):
         passes.append("func.func(tosa-optional-decompositions)")
+    # Writing results in place crashes stock MLIR where two of them are one buffer.
+    in_place = all(len(function.outputs) <= 1 for function in module.functions)
     return [
         *passes,
         "tosa-to-mlprogram",
@@ -40,7 +42,7 @@ def lowering_passes(module: graph.Module, *, fuse_elementwise: bool) -> list[str
         *(["linalg-fuse-elementwise-ops", "canonicalize"] if fuse_elementwise else []),
         "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
         "function-boundary-type-conversion=identity-layout-map}",
-        "buffer-results-to-out-params{modify-public-functions hoist-static-allocs}",
+        f"buffer-results-to-out-params{{modify-public-functions hoist-static-allocs={in_place:d}}}",
         "convert-linalg-to-loops",
         "buffer-deallocation-pipeline",
         "convert-bufferization-to-memref",
@@ -73,8 +75,7 @@ def compile_library(
         module = graph.load(source)
         signature.check_compilable(module)
         signatures = signature.assign_symbols(module, "stock")
-        prepare.use_storage_types(module)
-        prepare.hide_signedness(module)
+        prepare.use_signless_types(module)
         prepare.set_calling_convention(module)
         # memref.copy and bf16 arithmetic call into MLIR's support library.
         support = toolchain.tool("mlir-opt").resolve().parents[1] / "lib"

@@ -1,6 +1,7 @@
 """Edits that keep a module's values and let stock lowering run it, quickly and correctly."""
 
 import dataclasses
+import itertools
 import json
 import re
 from pathlib import Path
@@ -10,6 +11,7 @@ from tensormorph.graph.syntax import quote
 
 _LARGE_CONSTANT = 1024  # Elements.
 _UNLIKE_NUMPY = ("i4", "i48", "index")
+_SIGN_BLIND = ("tosa.rescale", "tosa.gather", "tosa.select", "tosa.yield")
 
 # The ops that stock MLIR folds wrongly, and which of their operands the folder looks through.
 _WRONGLY_FOLDED = {
@@ -25,43 +27,50 @@ _WRONGLY_FOLDED = {
 }
 
 
-def _stored(value: Type) -> Type:
-    return dataclasses.replace(value, element=value.storage)
-
-
-def use_storage_types(module: Module) -> None:
-    """Replace quantized element types, which only annotate, with the integers that store them."""
-    for block in module.op.blocks():
-        for value in [*block.arguments, *(result for op in block.ops for result in op.results)]:
-            value.type = _stored(value.type)
-    for function in module.functions:
-        function.set_type(map(_stored, function.inputs), map(_stored, function.outputs))
-
-
 def _signless(value: Type) -> Type:
-    return dataclasses.replace(value, element=re.sub(r"^[su]i", "i", value.element))
+    return dataclasses.replace(value, element=re.sub(r"^[su]i", "i", value.storage))
 
 
-def hide_signedness(module: Module) -> None:
-    """Give public functions signless types, as TOSA's lowering does to everything inside them."""
+def _converts_signedness(op: Op) -> bool:
+    """Whether the op's lowering reads signedness from its types, and then drops it."""
+    is_tensor_op = op.name.startswith("tosa.") and not op.is_constant and not op.regions
+    return is_tensor_op and op.name not in _SIGN_BLIND and not _only_moves_data(op)
 
-    def cast(source: Value, result: Value) -> Op:
-        return Op(module, "builtin.unrealized_conversion_cast", [source], [result])
 
+def _cast(module: Module, source: Value, result: Value) -> Op:
+    return Op(module, "builtin.unrealized_conversion_cast", [source], [result])
+
+
+def use_signless_types(module: Module) -> None:
+    """Replace quantized and unsigned types, which stock cannot bufferize, with plain integers."""
+    blocks = list(module.op.blocks())
+    values = [value for block in blocks for value in block.arguments]
+    values += [result for op in module.walk() for result in op.results]
+    unsigned = {value: value.type for value in values if value.type.element.startswith("ui")}
+    for value in values:
+        value.type = _signless(value.type)
     for function in module.functions:
-        if not function.is_public:
-            continue
-        body, last = function.body, function.op.regions[0][-1]
-        for index, argument in enumerate(body.arguments):
-            if _signless(argument.type) != argument.type:
-                body.arguments[index] = Value(f"%signless_input{index}", _signless(argument.type))
-                body.ops.insert(0, cast(body.arguments[index], argument))
-        returned = last.ops[-1].operands
-        for index, result in enumerate(returned):
-            if _signless(result.type) != result.type:
-                returned[index] = Value(f"%signless_output{index}", _signless(result.type))
-                last.ops.insert(-1, cast(result, returned[index]))
         function.set_type(map(_signless, function.inputs), map(_signless, function.outputs))
+    names = (f"%unsigned{number}" for number in itertools.count())
+    for block in blocks:
+        ops = []
+        for op in block.ops:
+            after = []
+            if op.name == "tosa.const":
+                op.attributes["values"] = (
+                    f"{op.constant_text.rpartition(' : ')[0]} : {op.results[0].type}"
+                )
+            elif _converts_signedness(op):
+                for index, operand in enumerate(op.operands):
+                    if operand in unsigned:
+                        op.operands[index] = Value(next(names), unsigned[operand])
+                        ops.append(_cast(module, operand, op.operands[index]))
+                for index, result in enumerate(op.results):
+                    if result in unsigned:
+                        op.results[index] = Value(next(names), unsigned[result])
+                        after.append(_cast(module, op.results[index], result))
+            ops += [op, *after]
+        block.ops = ops
 
 
 def set_calling_convention(module: Module) -> None:
@@ -121,15 +130,19 @@ def _folder_would_look_at(op: Op, operand: Value) -> bool:
     if producer is None or not operand.type.is_static:
         return False
     # Reshapes and the like fold too, and then show the constant behind them.
-    while producer.operands and producer.operands[0].producer and _only_moves_data(producer):
+    while producer.operands and producer.operands[0].producer and _folds_to_constant(producer):
         producer = producer.operands[0].producer
     inverse = {"tosa.exp": "tosa.log", "tosa.log": "tosa.exp"}.get(op.name, op.name)
     return producer.is_constant or (len(_WRONGLY_FOLDED[op.name]) == 1 and producer.name == inverse)
 
 
+def _folds_to_constant(op: Op) -> bool:
+    return _only_moves_data(op) or op.name.startswith("tosa.reduce_")
+
+
 def _only_moves_data(op: Op) -> bool:
     moves = ("reshape", "transpose", "slice", "reverse", "tile", "identity", "concat", "pad")
-    return op.name.removeprefix("tosa.") in moves or op.name.startswith("tosa.reduce_")
+    return op.name.removeprefix("tosa.") in moves
 
 
 def block_folders(module: Module) -> None:

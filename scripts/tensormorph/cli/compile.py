@@ -1,0 +1,44 @@
+"""`tensormorph compile`."""
+
+import argparse
+from pathlib import Path
+
+from tensormorph import files, native
+from tensormorph.cli import EXIT_DIFFERENT, options, verify
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model_arguments(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="LIBRARY",
+        help="the shared library; its C header goes beside it (default: the model's name with .so)",
+    )
+    parser.add_argument(
+        "--verify",
+        action="store_true",
+        help="check the library against stock lowering, and write it only if it matches; any "
+        "verification option implies this",
+    )
+    options.add_compile_arguments(parser)
+    verify.add_verify_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    output = arguments.output or Path(f"{arguments.model.stem}.so")
+    options.check_spares_model(arguments, output)
+    header = native.header_path(output)
+    chosen = options.compile_options(arguments)
+    tuned = arguments.inputs or arguments.seed is not None or arguments.tolerance is not None
+    with options.open_model_to_run(arguments) as model, files.scratch_folder() as folder:
+        verifier = verify.verifier_for(model, arguments) if arguments.verify or tuned else None
+        library = folder / output.name
+        signatures = native.compile_library(model, library, chosen)
+        if verifier and not verify.check_and_print(verifier, library, chosen):
+            print(f"{output} was not written.")
+            return EXIT_DIFFERENT
+        native.publish(library, output, signatures, chosen)
+    print(f"Wrote {output} and {header}: {', '.join(each.symbol for each in signatures)}")
+    return 0

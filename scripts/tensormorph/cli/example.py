@@ -1,0 +1,63 @@
+"""`tensormorph example`."""
+
+import argparse
+import dataclasses
+from pathlib import Path
+
+from tensormorph import example, files, graph, native, progress, runtime, stock, summary, timing
+from tensormorph.cli import EXIT_DIFFERENT, options, verify
+from tensormorph.errors import TensorMorphError
+from tensormorph.verification import Verifier
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Without a model, it takes a small generated network. A dynamic batch is 1."
+    options.add_model_arguments(parser, required=False)
+    parser.add_argument("--save", type=Path, metavar="FILE", help="keep the generated network here")
+    options.add_compile_arguments(parser)
+    verify.add_verify_arguments(parser)
+
+
+def _print_times(model: Path, library: Path, verifier: Verifier, chosen: native.Options) -> None:
+    contenders = {
+        "before: stock MLIR, clang -O3": stock.load(model, fuse_elementwise=True),
+        "kernels without the rewrites": native.load(
+            model, dataclasses.replace(chosen, rewrite=False)
+        ),
+        "after: rewrites and kernels": runtime.load(library),
+    }
+    calls = {
+        label: function.bind(verifier.inputs[function.signature.name])
+        for label, function in contenders.items()
+    }
+    with progress.step("Timing"):
+        times = timing.interleaved(calls)
+    baseline = next(iter(times.values())).median
+    print("\nTime for one call (median)")
+    for label, time in times.items():
+        print(f"{label:<31}{timing.format_seconds(time.median):>9}{baseline / time.median:>8.1f}x")
+
+
+def _demonstrate(model: Path, library: Path, arguments: argparse.Namespace) -> int:
+    chosen = options.compile_options(arguments)
+    before = summary.summarize(graph.load(model, weights=False))
+    optimized = native.optimize(model, chosen)
+    print(summary.comparison_table(before, summary.summarize(optimized)), end="\n\n", flush=True)
+    native.compile_module(optimized, library, chosen)
+    verifier = verify.verifier_for(model, arguments)
+    if not verify.check_and_print(verifier, library, chosen):
+        return EXIT_DIFFERENT
+    _print_times(model, library, verifier, chosen)
+    return 0
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with files.scratch_folder() as folder:
+        if arguments.model is None:
+            print("A generated PyTorch-style classifier: ResNet and MobileNetV2 blocks\n")
+            arguments.model = arguments.save or folder / "example.mlir"
+            files.write_text(arguments.model, example.network())
+        elif arguments.save:
+            raise TensorMorphError("--save keeps the generated network, so it takes no model")
+        with options.open_model_to_run(arguments, batch=1) as model:
+            return _demonstrate(model, folder / "example.so", arguments)

@@ -1,0 +1,42 @@
+"""`tensormorph explain`."""
+
+import argparse
+from pathlib import Path
+
+from tensormorph import explain, files, graph, report
+from tensormorph.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model_arguments(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        "--html",
+        type=Path,
+        metavar="PAGE",
+        help="write one self-contained HTML page, with the graph before and after",
+    )
+    parser.add_argument(
+        "--only",
+        choices=report.VERDICTS,
+        action="append",
+        help="show decisions with this verdict alone; may be repeated",
+    )
+    options.add_rewrite_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.output:
+        options.check_spares_model(arguments, arguments.output)
+    with options.open_model(arguments) as model:
+        after, decisions = report.optimize(model, options.compile_options(arguments))
+        shown = [each for each in decisions if each.verdict in (arguments.only or report.VERDICTS)]
+        if arguments.output:
+            before = graph.load(model, weights=False)
+            page = explain.html_page(arguments.model.name, before, after, shown)
+            files.write_text(arguments.output, page)
+            print(f"Wrote {arguments.output}")
+        else:
+            print(explain.text(shown))
+    return 0

@@ -1,0 +1,68 @@
+"""`tensormorph verify`."""
+
+import argparse
+from pathlib import Path
+
+from tensormorph import files, native, targets
+from tensormorph.cli import EXIT_DIFFERENT, options
+from tensormorph.verification import Verifier
+
+
+def add_verify_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("verification")
+    source = group.add_mutually_exclusive_group()
+    source.add_argument(
+        "--inputs",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help=".npy or .npz files that hold the inputs, in order (default: seeded random inputs)",
+    )
+    source.add_argument(
+        "--seed", type=options.whole_number(0), metavar="N", help="for random inputs (default: 0)"
+    )
+    group.add_argument(
+        "--tolerance",
+        type=options.ratio,
+        metavar="RATIO",
+        help="the float error allowed, as a fraction of an output's largest value (default: 1e-4; "
+        "1e-2 for a model that computes in f16, 5e-2 in bf16)",
+    )
+
+
+def verifier_for(model: Path, arguments: argparse.Namespace) -> Verifier:
+    targets.check_runs_here(arguments.target)
+    return Verifier(
+        model, seed=arguments.seed or 0, input_files=arguments.inputs, tolerance=arguments.tolerance
+    )
+
+
+def check_and_print(verifier: Verifier, library: Path, compiled_with: native.Options) -> bool:
+    """Print how `library` compares and, if it differs, why. Give whether it matches."""
+    outcome = verifier.check(library)
+    print(outcome, flush=True)
+    standard = (
+        f"integers exactly, floats within {verifier.tolerance:g} of each output's largest value"
+    )
+    if outcome.matches:
+        print(f"Verified against stock lowering: {standard}.")
+    else:
+        print(f"FAILED to match stock lowering: {standard}.", flush=True)
+        print(verifier.find_cause(compiled_with))
+    return outcome.matches
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model_arguments(parser)
+    add_verify_arguments(parser)
+    options.add_compile_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    chosen = options.compile_options(arguments)
+    with options.open_model_to_run(arguments) as model, files.scratch_folder() as folder:
+        verifier = verifier_for(model, arguments)
+        native.compile_library(model, folder / "model.so", chosen)
+        return 0 if check_and_print(verifier, folder / "model.so", chosen) else EXIT_DIFFERENT

@@ -1,0 +1,86 @@
+"""From what the user gave to a TOSA file that every later step can read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tensormorph import frontends, graph, progress, toolchain
+from tensormorph.graph.syntax import symbol_reference
+
+
+def _write(module: graph.Module, passes: list[str], output: Path) -> Path:
+    text = graph.print_generic(module)
+    toolchain.run_pipeline(text, passes, output, plugin=False, flags=["--emit-bytecode"])
+    return output
+
+
+def prepare(
+    source: object,
+    folder: Path,
+    example_inputs: Sequence[Any] | None = None,
+    *,
+    batch: int | None = None,
+    function: str | None = None,
+) -> Path:
+    """Import `source` into `folder`, pin its batch, and keep `function` with what it calls."""
+    model = frontends.load(source, example_inputs, batch, folder)
+    if function is None:
+        return model
+    with progress.step(f"Selecting {function}"):
+        module = graph.load(model)
+        chosen = module.function(function)
+        for each in module.functions:
+            each.op.attributes["sym_visibility"] = '"public"' if each == chosen else '"private"'
+        return _write(module, ["symbol-dce"], folder / "function.mlirbc")
+
+
+def _infer_outputs(model: Path, output: Path) -> Path:
+    """Give public functions the result types that follow from their inputs."""
+    passes = ["func.func(tosa-infer-shapes)"]
+    inferred = toolchain.run_pipeline(model, passes, plugin=False, flags=graph.GENERIC_FORM)
+    module = graph.parse_generic(inferred.stdout)
+    called = {op.attributes["callee"] for op in module.walk() if op.name == "func.call"}
+    for function in module.functions:
+        is_called = symbol_reference(function.name) in called
+        if function.is_public and len(function.op.regions[0]) == 1 and not is_called:
+            returned = function.body.ops[-1].operands
+            for index, value in enumerate(returned):
+                source = value
+                while not source.type.is_static and source.producer:
+                    if source.producer.name != "tensor.cast":
+                        break
+                    returned[index] = source = source.producer.operands[0]
+            function.set_type(function.inputs, [value.type for value in returned])
+    return _write(module, [], output)
+
+
+def _example_batch(function: graph.Function, example_inputs: Sequence[Any]) -> int | None:
+    for tensor, example in zip(function.inputs, example_inputs, strict=False):
+        if tensor.shape[:1] == (graph.DYNAMIC,) and (shape := np.shape(example)):
+            return int(shape[0])
+    return None
+
+
+def with_static_shapes(
+    model: Path, folder: Path, example_inputs: Sequence[Any] = (), batch: int | None = None
+) -> Path:
+    """Settle the shapes that compiled code needs, as far as they can be known.
+
+    A batch that is still dynamic becomes that of `example_inputs`, or else `batch`.
+    """
+
+    def public_functions() -> list[graph.Function]:
+        return [each for each in graph.load(model, weights=False).functions if each.is_public]
+
+    public = public_functions()
+    if any(tensor.shape[:1] == (graph.DYNAMIC,) for each in public for tensor in each.inputs):
+        batch = _example_batch(public[0], example_inputs) or batch
+        if batch is None:
+            return model
+        model = frontends.load(model, None, batch, folder)
+        public = public_functions()
+    if all(tensor.is_static for each in public for tensor in each.outputs):
+        return model
+    return _infer_outputs(model, folder / "inferred.mlirbc")

@@ -1,0 +1,75 @@
+"""Compares one output with its reference."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensormorph.graph import Array, Module, Value
+
+DEFAULT_TOLERANCE = 1e-4
+_NARROW_FLOAT_TOLERANCES = {"f16": 1e-2, "bf16": 5e-2, "f8E4M3FN": 0.125, "f8E5M2": 0.25}
+
+
+def default_tolerance(module: Module) -> float:
+    """The tolerance for the narrowest float type that the module computes in.
+
+    Weights that are merely stored in a narrow type do not count.
+    """
+    tolerance = DEFAULT_TOLERANCE
+    constants: set[Value] = set()
+    for op in module.walk():
+        if op.is_constant or (op.operands and constants.issuperset(op.operands)):
+            constants.update(op.results)
+        else:
+            found = [_NARROW_FLOAT_TOLERANCES.get(value.type.element, 0) for value in op.results]
+            tolerance = max([tolerance, *found])
+    return tolerance
+
+
+@dataclass(frozen=True)
+class Comparison:
+    size: int
+    mismatches: int
+    error: float
+    """The largest difference; for floats, as a fraction of the largest finite reference value."""
+    is_float: bool
+    not_finite: int = 0
+    """How many reference values are NaN or infinite."""
+    worst: str = ""
+    """The worst mismatch, in words."""
+
+    @property
+    def matches(self) -> bool:
+        return self.mismatches == 0
+
+    def __str__(self) -> str:
+        if not self.matches:
+            error = f", error {self.error:.1e}" if self.is_float else ""
+            return f"DIFFERS in {self.mismatches} of {self.size} values{error}; {self.worst}"
+        text = f"matches, error {self.error:.1e}" if self.error else "matches exactly"
+        if self.not_finite:
+            text += f" ({self.not_finite} of {self.size} values are NaN or infinite in both)"
+        return text
+
+
+def compare(expected: Array, actual: Array, tolerance: float = DEFAULT_TOLERANCE) -> Comparison:
+    """Integers must be equal. Floats may differ by `tolerance` times the largest finite expected
+    value; NaN equals NaN, and an infinity only itself."""
+    is_float = expected.dtype.kind not in "biu"
+    with np.errstate(all="ignore"):
+        wanted, got = expected.astype(np.float64), actual.astype(np.float64)
+        errors = np.abs(wanted - got)
+        finite = np.isfinite(wanted)
+        equal = (expected == actual) | (np.isnan(wanted) & np.isnan(got))
+        if is_float:
+            errors = errors / np.abs(wanted[finite]).max(initial=0)
+        errors = np.where(equal, 0, np.where(np.isnan(errors), np.inf, errors))
+    wrong = errors > tolerance if is_float else ~equal
+    worst = ""
+    if wrong.any():
+        index = np.unravel_index(np.where(wrong, errors, -1).argmax(), expected.shape)
+        worst = f"at {list(map(int, index))}, expected {expected[index]!s}, got {actual[index]!s}"
+    largest = float(errors.max(initial=0))
+    return Comparison(
+        expected.size, int(wrong.sum()), largest, is_float, int((~finite).sum()), worst
+    )
