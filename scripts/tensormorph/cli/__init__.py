@@ -22,6 +22,7 @@ COMMANDS = {
     "explain": ("tensormorph.cli.explain", "show each rewrite that was applied, vetoed or refused"),
     "example": ("tensormorph.cli.example", "optimize, compile, verify and time a network"),
     "plugin-path": ("tensormorph.cli.plugin_path", "print the plugin's path, for mlir-opt"),
+    "tune": ("tensormorph.tune.command", "measure rewrites and train an advisor profile"),
 }
 
 EXIT_DIFFERENT = 1
