@@ -1,0 +1,111 @@
+#!/usr/bin/env python3
+"""Sets the checkout up, then runs the lit tests and the Python tests.
+
+Needs only the standard library. Other arguments go to pytest; with any, the lit tests are left out.
+"""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parents[1]
+LLVM_BIN = Path(os.environ.get("TENSORMORPH_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+# The tests that put the most varied input through the plugin.
+SANITIZED_TESTS = ["test/numerical", "-m", "sanitized"]
+
+
+def run(*command, env=None):
+    return subprocess.run(command, cwd=ROOT, env=env, check=False).returncode
+
+
+def run_or_exit(*command):
+    if run(*command):
+        sys.exit(f"{shlex.join(map(str, command))} failed\n0 passed, 1 failed")
+
+
+def sanitizer_environment(build):
+    """Builds the plugin with sanitizers. A wrapper loads their run time into stock mlir-opt."""
+    run_or_exit("cmake", "-S", ".", "-B", build, "-GNinja", "-DTENSORMORPH_SANITIZE=ON")
+    run_or_exit("cmake", "--build", build)
+    plugin = build / "libTensorMorph.so"
+    libraries = subprocess.check_output(["ldd", plugin], text=True).split()
+    preloaded = [word for word in libraries if word.startswith("/") and "libasan" in word]
+    if not preloaded:
+        sys.exit(f"{plugin} does not use GCC's AddressSanitizer\n0 passed, 1 failed")
+    tools = build / "llvm-bin"
+    tools.mkdir(exist_ok=True)
+    for name in ("FileCheck", "clang", "count", "mlir-translate", "not", "split-file"):
+        (tools / name).unlink(missing_ok=True)
+        (tools / name).symlink_to(LLVM_BIN / name)
+    command = shlex.join(["env", f"LD_PRELOAD={preloaded[0]}", str(LLVM_BIN / "mlir-opt")])
+    (tools / "mlir-opt").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    (tools / "mlir-opt").chmod(0o755)
+    return {
+        "TENSORMORPH_LLVM_BIN": str(tools),
+        # An abort cannot be taken for the error that a test expects.
+        "ASAN_OPTIONS": "abort_on_error=1",
+        "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
+    }
+
+
+def outcomes(report, status):
+    """Passed, failed and skipped tests. A runner that fails without naming a test counts as one."""
+    cases = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
+    failed = sum(any(part.tag in ("failure", "error") for part in case) for case in cases)
+    skipped = sum(case.find("skipped") is not None for case in cases)
+    return len(cases) - failed - skipped, max(failed, int(status != 0)), skipped
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument(
+        "--no-setup", action="store_true", help="use this Python and build/ as they are"
+    )
+    parser.add_argument(
+        "--sanitize", action="store_true", help="test the plugin under AddressSanitizer and UBSan"
+    )
+    options, pytest_arguments = parser.parse_known_args()
+
+    python = Path(sys.executable) if options.no_setup else ROOT / ".venv/bin/python"
+    if not options.no_setup:
+        run_or_exit("bash", "scripts/setup.sh", "--tests")
+    build = ROOT / ("build-sanitize" if options.sanitize else "build")
+    env = {
+        **os.environ,
+        **(sanitizer_environment(build) if options.sanitize else {}),
+        "PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}",
+        "TENSORMORPH_PLUGIN": str(build / "libTensorMorph.so"),
+        # Every core already runs a test.
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    workers = str(min(len(os.sched_getaffinity(0)), 8))
+    lit = [
+        python.with_name("lit"),
+        "-sv",
+        "--no-progress-bar",
+        "--param",
+        f"build={build}",
+        "test/lit",
+    ]
+    pytest = [python, "-m", "pytest", "-q", "-ra", "-n", workers, "--dist=worksteal"]
+    pytest += pytest_arguments or (SANITIZED_TESTS if options.sanitize else [])
+    runners = [] if pytest_arguments else [[*lit, "--xunit-xml-output"]]
+    runners.append([*pytest, "--junit-xml"])
+
+    counts = []
+    for runner in runners:
+        with tempfile.TemporaryDirectory() as folder:
+            report = Path(folder) / "report.xml"
+            counts.append(outcomes(report, run(*runner, report, env=env)))
+    passed, failed, skipped = map(sum, zip(*counts, strict=True))
+    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

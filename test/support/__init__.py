@@ -1,0 +1,1 @@
+"""What the numerical tests share: a reference interpreter, graph generators and comparisons."""

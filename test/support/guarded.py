@@ -1,0 +1,85 @@
+"""Calls compiled code so that a stray access shows, and a crash takes only a child process."""
+
+import ctypes
+import faulthandler
+import mmap
+import multiprocessing
+import signal
+
+import numpy as np
+
+from tensormorph import runtime
+
+# All ones: a NaN in every float type, so a guard that is read and used spoils the result.
+GUARD_BYTE = 0xFF
+PLACEMENTS = ("after a locked page", "before a locked page", "one element past a page")
+TIMEOUT_SECONDS = 300
+
+
+class GuardedBuffer:
+    """An array between guard bytes, which lie between two pages that fault when touched."""
+
+    def __init__(self, tensor, placement):
+        page = mmap.PAGESIZE
+        room = (tensor.nbytes // page + 2) * page
+        memory = np.frombuffer(mmap.mmap(-1, room + 2 * page), np.uint8)
+        for start in (0, page + room):
+            address = ctypes.c_void_p(memory.ctypes.data + start)
+            assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(page), 0) == 0
+        usable = memory[page:-page]
+        usable[:] = GUARD_BYTE
+        start = (0, room - tensor.nbytes, tensor.dtype.itemsize)[PLACEMENTS.index(placement)]
+        before, data, after = np.split(usable, [start, start + tensor.nbytes])
+        self.guards = before, after
+        self.array = data.view(tensor.dtype).reshape(tensor.shape)
+
+    @property
+    def is_intact(self):
+        return all((guard == GUARD_BYTE).all() for guard in self.guards)
+
+
+class MemoryFaultError(Exception):
+    """Compiled code crashed, or touched memory that is not its own."""
+
+
+def call_once(function, inputs, placement):
+    sources = [GuardedBuffer(tensor, placement) for tensor in function.signature.inputs]
+    targets = [GuardedBuffer(tensor, placement) for tensor in function.signature.outputs]
+    for buffer, values in zip(sources, inputs, strict=True):
+        buffer.array[...] = values
+    given = [buffer.array.tobytes() for buffer in sources]
+    function.on_buffers([b.array for b in sources], [b.array for b in targets])()
+    if not all(buffer.is_intact for buffer in sources + targets):
+        raise MemoryFaultError(f"guard bytes were overwritten, with buffers {placement}")
+    if given != [buffer.array.tobytes() for buffer in sources]:
+        raise MemoryFaultError("an input was overwritten")
+    return [buffer.array.copy() for buffer in targets]
+
+
+def call_in_child(library, name, inputs, connection):
+    faulthandler.disable()
+    function = runtime.load(library, name)
+    try:
+        connection.send([call_once(function, inputs, placement) for placement in PLACEMENTS])
+    except MemoryFaultError as error:
+        connection.send(error)
+
+
+def guarded_calls(library, name, inputs):
+    """The function's results, once for each placement of its buffers."""
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+    child = context.Process(target=call_in_child, args=(library, name, inputs, writer))
+    child.start()
+    writer.close()
+    try:
+        answer = reader.recv() if reader.poll(TIMEOUT_SECONDS) else MemoryFaultError("it hangs")
+    except EOFError:
+        child.join()
+        cause = signal.strsignal(-child.exitcode) if child.exitcode < 0 else "an exception"
+        answer = MemoryFaultError(f"it crashed: {cause}")
+    child.kill()
+    child.join()
+    if isinstance(answer, MemoryFaultError):
+        raise answer
+    return answer

@@ -1,0 +1,142 @@
+"""Runs a parsed function on NumPy arrays. It shares no code with the plugin or with MLIR."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from support.elements import narrow
+from support.operators import OPERATORS, Step, clip
+from support.slack import Freedom, slack_of, with_overflow
+from tensormorph.graph import DYNAMIC
+
+TERMINATORS = ("func.return", "tosa.yield")
+EXACT = Freedom()
+
+
+class UnsupportedError(Exception):
+    """The function holds something that has no values, or no meaning in TOSA."""
+
+
+class InvalidGraphError(Exception):
+    """A value contradicts its declared type."""
+
+
+class Tensor(NamedTuple):
+    values: np.ndarray
+    slack: np.ndarray
+
+    @staticmethod
+    def exact(values):
+        return Tensor(values, np.zeros(values.shape))
+
+
+class Interpreter:
+    """With `fused`, it is a back end that reads the fused-activation attributes."""
+
+    def __init__(self, freedom=EXACT, fused=False):
+        self.freedom = freedom
+        self.fused = fused
+        self.known = {}
+        self.variables = {}
+
+    def call(self, function, inputs):
+        """The function's results, each with the slack that `freedom` gives it."""
+        self.variables = {
+            op.attribute("sym_name"): Tensor.exact(
+                narrow(op.attribute("initial_value"), op.attribute("type"))
+            )
+            for op in function.op.module.op.regions[0][0].ops
+            if op.name == "tosa.variable" and "initial_value" in op.attributes
+        }
+        arguments = zip(inputs, function.body.arguments, strict=True)
+        with np.errstate(all="ignore"):
+            tensors = [Tensor.exact(narrow(x, value.type.storage)) for x, value in arguments]
+            return self.run_region(function.op.regions[0], tensors)
+
+    def run_region(self, blocks, tensors):
+        block = blocks[0]
+        while True:
+            self.bind(block.arguments, tensors)
+            *body, last = block.ops
+            for op in body:
+                self.bind(op.results, self.evaluate(op, [self.known[v] for v in op.operands]))
+            tensors = [self.known[value] for value in last.operands]
+            if last.name in TERMINATORS:
+                return tensors
+            label, tensors = self.branch(last, tensors)
+            block = next(block for block in blocks if block.label == label)
+
+    @staticmethod
+    def branch(op, tensors):
+        if op.name == "cf.br":
+            return op.successors[0], tensors
+        if op.name != "cf.cond_br":
+            raise UnsupportedError(op.name)
+        seam = 1 + op.attribute("operandSegmentSizes")[1]
+        if tensors[0].values:
+            return op.successors[0], tensors[1:seam]
+        return op.successors[1], tensors[seam:]
+
+    def bind(self, values, tensors):
+        for value, tensor in zip(values, tensors, strict=True):
+            declared, actual = value.type.shape, tensor.values.shape
+            if value.type.is_tensor and value.type.is_ranked and declared != actual:
+                pairs = zip(declared, actual, strict=False)
+                if len(declared) != len(actual) or any(d not in (a, DYNAMIC) for d, a in pairs):
+                    raise InvalidGraphError(f"{value.name} is {actual} but declared {value.type}")
+            self.known[value] = tensor
+
+    def evaluate(self, op, operands):
+        if op.is_constant:
+            return [self.constant(op)]
+        name = op.name.removeprefix("tosa.")
+        if name in OPERATORS:
+            return self.operator(name, op, operands)
+        match op.name:
+            case "tensor.cast":
+                return operands
+            case "func.call":
+                callee = op.module.function(op.attribute("callee").removeprefix("@"))
+                if callee.has_body:
+                    return self.run_region(callee.op.regions[0], operands)
+            case "tosa.cond_if":
+                region = op.regions[0 if operands[0].values else 1]
+                return self.run_region(region, operands[1:][: len(region[0].arguments)])
+            case "tosa.while_loop":
+                while self.run_region(op.regions[0], operands)[0].values:
+                    operands = self.run_region(op.regions[1], operands)
+                return operands
+            case "tosa.variable_read" if op.attribute("name") in self.variables:
+                return [self.variables[op.attribute("name")]]
+            case "tosa.variable_write":
+                self.variables[op.attribute("name")] = operands[0]
+                return []
+        raise UnsupportedError(op.name)
+
+    @staticmethod
+    def constant(op):
+        result = op.results[0].type
+        if op.is_elided:
+            raise UnsupportedError("an elided constant")
+        if op.name == "tosa.const_shape":
+            return Tensor.exact(op.constant())
+        if not result.is_tensor:
+            return Tensor.exact(narrow(op.attribute("value"), result.element))
+        return Tensor.exact(narrow(op.constant(), result.storage))
+
+    def operator(self, name, op, operands):
+        attributes = {key: op.attribute(key) for key in op.attributes}
+        step = Step(name, attributes, op.operands[0].type.storage, op.results[0].type.storage)
+        values, slacks = zip(*operands, strict=True)
+        computed = OPERATORS[name](step, *values)
+        results = []
+        for unrounded in computed if isinstance(computed, tuple) else (computed,):
+            result = narrow(unrounded, step.element)
+            slack = slack_of(step, values, slacks, result, self.freedom)
+            slack = with_overflow(slack, unrounded, result, step.element, self.freedom)
+            if self.fused and "tensormorph.fused_activation" in attributes:
+                bounds = step["tensormorph.clamp_min"], step["tensormorph.clamp_max"]
+                ignores_nan = attributes.get("tensormorph.clamp_nan_mode") == "IGNORE"
+                result = clip(result, *bounds, ignores_nan)
+            results.append(Tensor(result, np.asarray(slack)))
+        return results

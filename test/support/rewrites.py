@@ -1,0 +1,99 @@
+"""Compares functions before and after the rewrite passes, many to one run of mlir-opt."""
+
+import json
+from collections import Counter
+
+from support.interpreter import Interpreter, InvalidGraphError
+from support.samples import Tally, difference, functions_of, generic_text, isolating_errors, joined
+from support.slack import Freedom
+from tensormorph.files import scratch_folder
+from tensormorph.toolchain import pass_with_options
+
+SINGLE_PASSES = tuple(
+    f"tensormorph-{name}"
+    for name in (
+        "fold-constants",
+        "fold-algebraic",
+        "fuse-linear",
+        "fuse-padding",
+        "fuse-transpose",
+        "fuse-fanout",
+        "fuse-activations",
+        "sink-concat",
+    )
+)
+FP_MODES = ("strict", "relaxed", "finite")
+EXPAND = "tensormorph-expand-activations"
+
+
+def outline(function):
+    """All that a function computes, in a form that compares."""
+    return [
+        (op.name, op.attributes, [v.name for v in op.operands], [v.type for v in op.results])
+        for op in function.walk()
+    ]
+
+
+class RewriteCheck:
+    """Called on samples, gives the problems by name. Counts the rules that it saw applied."""
+
+    def __init__(self, name="tosa-opt", mode="relaxed", options=None, expand=False):
+        self.name = name
+        self.options = {"fp-mode": mode, **(options or {})}
+        self.freedom = Freedom(mode)
+        self.expand = expand
+        self.seen = Counter()
+        self.tally = Tally()
+
+    def __str__(self):
+        return ",".join(self.passes())
+
+    def __call__(self, samples):
+        return isolating_errors(self.compare, samples)
+
+    def passes(self, report=None):
+        first = pass_with_options(self.name, {**self.options, "report": report})
+        return [first, EXPAND] if self.expand else [first]
+
+    def compare(self, samples):
+        source = joined(samples)
+        with scratch_folder() as folder:
+            once = generic_text(source, self.passes(folder / "report.json"))
+            decisions = json.loads((folder / "report.json").read_text())["decisions"]
+        self.seen.update(d["rule"] for d in decisions if d["verdict"] == "applied")
+        before, after = functions_of(generic_text(source)), functions_of(once)
+        twice = generic_text(once, () if self.expand else self.passes())
+        again = after if twice == once else functions_of(twice)
+        problems = {}
+        for sample in samples:
+            name = sample.name
+            if problem := self.change_of_values(before[name], after[name], sample.inputs):
+                problems[name] = problem
+            elif again is not after and outline(again[name]) != outline(after[name]):
+                problems[name] = "unstable: a second run changes the function again"
+        return problems
+
+    def change_of_values(self, before, after, inputs):
+        if (before.inputs, before.outputs) != (after.inputs, after.outputs):
+            return "the signature changed"
+        expected = Interpreter(self.freedom, fused=True).call(before, inputs)
+        for fused in self.back_ends(before, after):
+            try:
+                actual = [result.values for result in Interpreter(fused=fused).call(after, inputs)]
+            except (InvalidGraphError, ValueError, IndexError) as error:
+                return f"invalid when run: {error}"
+            if problem := difference(expected, actual, self.freedom, self.tally):
+                return problem
+        return None
+
+    def back_ends(self, before, after):
+        """Whether the output must be right when fused activations are read, ignored, or both."""
+
+        def is_annotated(function):
+            return any("tensormorph.fused_activation" in op.attributes for op in function.walk())
+
+        if self.expand or not is_annotated(after):
+            return [False]
+        if self.options.get("erase-fused-clamps") or is_annotated(before):
+            return [True]
+        return [False, True]

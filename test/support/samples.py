@@ -1,0 +1,115 @@
+"""A function with inputs for it, and the comparison of its results."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from support.elements import FLOATS, limits, narrow
+from support.slack import distance
+from tensormorph import toolchain
+from tensormorph.graph import DYNAMIC, parse_generic
+
+GENERIC = ("--mlir-print-op-generic", "--mlir-disable-threading")
+SPECIAL_FLOATS = (np.nan, np.inf, -np.inf, -0.0, 0.0)
+# Keeps most sums and products of i32 in range, since TOSA does not define an overflow.
+WIDEST_INTEGER = 40_000
+
+
+@dataclass
+class Sample:
+    """`text` defines the function `name`. The texts of samples can be joined into one module."""
+
+    name: str
+    text: str
+    inputs: list
+
+
+@dataclass
+class Tally:
+    """Counts result elements, to tell a comparison that decides nothing from a pass."""
+
+    elements: int = 0
+    undecided: int = 0
+
+    @property
+    def decided_share(self):
+        return 1 - self.undecided / self.elements
+
+
+def random_values(rng, shape, element, special_share=0.0):
+    """Floats lie partly on a coarse grid, for ties and zeros; a share are NaN, infinite or zero."""
+    if element == "i1":
+        return rng.random(shape) < 0.5
+    if element not in FLOATS:
+        low, high = limits(element)
+        low, high = max(low, -WIDEST_INTEGER), min(high, WIDEST_INTEGER)
+        values = rng.integers(low, high, shape, endpoint=True)
+        return np.where(rng.random(shape) < 0.1, rng.choice([low, 0, high], shape), values)
+    values = 2 * rng.standard_normal(shape)
+    values = np.where(rng.random(shape) < 0.1, np.round(2 * values) / 2, values)
+    if special_share:
+        specials = rng.choice(rng.choice(SPECIAL_FLOATS, 2), shape)
+        values = np.where(rng.random(shape) < special_share, specials, values)
+    return narrow(values, element)
+
+
+def some_shape(tensor):
+    return [3 if n == DYNAMIC else n for n in tensor.shape] if tensor.is_ranked else [2, 3]
+
+
+def random_inputs(function, seed, special_share=0.0):
+    rng = np.random.default_rng(seed)
+    return [random_values(rng, some_shape(t), t.storage, special_share) for t in function.inputs]
+
+
+def joined(samples):
+    return "\n".join(dict.fromkeys(sample.text for sample in samples))
+
+
+def generic_text(text, passes=()):
+    """The module after `passes`. mlir-opt verifies it on the way in and after each pass."""
+    return toolchain.run_pipeline(text, passes, plugin=bool(passes), flags=GENERIC).stdout
+
+
+def functions_of(generic):
+    return {function.name: function for function in parse_generic(generic).functions}
+
+
+def difference(expected, actual, freedom, tally=None):
+    """Describes the first result in `actual` that is outside the slack of `expected`, if any."""
+    for number, ((want, slack), got) in enumerate(zip(expected, actual, strict=True)):
+        if want.shape != got.shape:
+            return f"result {number} has the shape {got.shape} instead of {want.shape}"
+        with np.errstate(invalid="ignore"):
+            wrong = distance(want, got) > slack
+        if freedom.exact:
+            wrong |= (want == 0) & (np.signbit(want) != np.signbit(got))
+        if tally is not None:
+            tally.elements += want.size
+            tally.undecided += np.count_nonzero(~np.isfinite(slack))
+        if wrong.any():
+            at = tuple(np.argwhere(wrong)[0].tolist())
+            return (
+                f"result {number} differs in {wrong.sum()} of {want.size} elements: "
+                f"{got[at]} at {list(at)} should be {want[at]} within {slack[at]:.3g}"
+            )
+    return None
+
+
+def isolating_errors(check, samples):
+    """Runs `check` on all samples at once. If a tool fails, halving finds the sample to blame.
+
+    Returns the problems by the sample's name.
+    """
+    try:
+        return check(samples)
+    except toolchain.ToolError as error:
+        if len(samples) == 1:
+            return {samples[0].name: f"tool failed: {error}"}
+        middle = len(samples) // 2
+        problems = isolating_errors(check, samples[:middle]) or isolating_errors(
+            check, samples[middle:]
+        )
+        if not problems:
+            raise
+        return problems
