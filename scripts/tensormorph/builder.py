@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tensormorph.graph import DTYPES, DYNAMIC, Type, Value, element_of
+from tensormorph.graph.attributes import dense
 from tensormorph.graph.syntax import symbol_reference
 
 Operand = Value | ArrayLike
@@ -104,14 +105,7 @@ class Builder:
         array = np.asarray(values)
         element = element or ("f32" if array.dtype == np.float64 else element_of(array.dtype))
         result = Type.tensor(array.shape, element)
-        array = array.astype(result.dtype)
-        if array.size == 0:
-            data = ""
-        elif element in ("i1", "i4", "i48"):  # MLIR packs these, so NumPy's bytes would not do.
-            data = str(array.tolist()).lower()
-        else:
-            data = f'"0x{array.tobytes().hex()}"'
-        return self.op("const", [], result, {"values": f"dense<{data}> : {result}"})
+        return self.op("const", [], result, {"values": dense(array, result)})
 
     def splat(self, value: float, shape: Ints, element: str = "f32") -> Value:
         """A constant of any size that is written as one element."""

@@ -75,6 +75,16 @@ def elements(text: str, resources: Mapping[str, str]) -> Array:
     return np.broadcast_to(values.reshape(() if values.size == 1 else tensor.shape), tensor.shape)
 
 
+def dense(values: Array, tensor: Type) -> str:
+    """The text of a `dense` attribute."""
+    array = values.astype(tensor.dtype)
+    if array.size == 0:
+        return f"dense<> : {tensor}"
+    if tensor.element == "i1" or tensor.element in _NARROW_INTEGER_BITS:  # MLIR packs these.
+        return f"dense<{str(array.tolist()).lower()}> : {tensor}"
+    return f'dense<"0x{array.tobytes().hex()}"> : {tensor}'
+
+
 def decode(text: str, resources: Mapping[str, str]) -> Any:
     """A bool, number, string, list or array. An enum gives its case; all else, its text."""
     if text in ("true", "false", "unit"):

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from tensormorph.graph import Module, Op, Type, Value
+from tensormorph.graph.attributes import dense, resource_key
 from tensormorph.graph.syntax import quote
 
 _LARGE_CONSTANT = 1024  # Elements.
@@ -116,10 +117,13 @@ def move_weights_out(module: Module, folder: Path) -> Path:
                 ops.append(Op(module, "memref.get_global", [], [buffer], {"name": f"@{symbol}"}))
                 op.name, op.operands = "bufferization.to_tensor", [buffer]
                 op.attributes = {"restrict": "unit"}
+            elif op.name == "tosa.const" and resource_key(op.constant_text):
+                # The lowering of rescale reads garbage from a resource.
+                op.attributes["values"] = dense(op.constant(), op.results[0].type)
             ops.append(op)
         block.ops = ops
     module.op.regions[0][0].ops += declarations
-    if not any(op.is_constant and "dense_resource<" in op.constant_text for op in module.walk()):
+    if not any(op.is_constant and resource_key(op.constant_text) for op in module.walk()):
         module.resources = {}
     (folder / "weights.s").write_text("\n".join([*assembly, ""]), encoding="utf-8")
     return folder / "weights.s"
