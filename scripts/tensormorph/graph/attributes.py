@@ -10,7 +10,7 @@ from tensormorph.errors import TensorMorphError
 from tensormorph.graph.syntax import split_group, unquote
 from tensormorph.graph.types import DTYPES, Array, Type
 
-_NUMBER = re.compile(r"(-?\d[\w.+-]*) : (\w+)")
+_NUMBER = re.compile(r"(-?\d[\w.+-]*)(?: : (\w+))?")
 _ENUM = re.compile(r"#[\w.]+<(?:\w+ )?(\w+)>")
 _LITERAL = re.compile(r"[\w.+-]+")
 _BLOB_PREFIX = len('"0x') + 8  # A blob's first four bytes give its alignment.
@@ -99,7 +99,7 @@ def decode(text: str, resources: Mapping[str, str]) -> Any:
     if text.startswith('"'):
         return unquote(text)
     if number := _NUMBER.fullmatch(text):
-        return _scalar(number[1], number[2])
+        return _scalar(number[1], number[2] or ("f64" if "." in text else "i64"))
     if enum := _ENUM.fullmatch(text):
         return enum[1]
     return text
