@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from tensormorph import progress, toolchain
+import numpy as np
+
+from tensormorph import graph, progress, toolchain
 from tensormorph.errors import TensorMorphError
 from tensormorph.frontends import tflite, versions
 from tensormorph.frontends.extras import require
@@ -41,6 +43,15 @@ def file_kind(path: Path) -> Literal["mlir", "tflite", "torch"]:
     return "torch"
 
 
+def _batch_of(model: Path, example_inputs: Sequence[Any]) -> int | None:
+    """The size that the examples give to the model's dynamic batch, if it has one."""
+    declared = graph.load(model, weights=False).function().inputs
+    for tensor, example in zip(declared, example_inputs, strict=False):
+        if tensor.shape[:1] == (graph.DYNAMIC,) and np.ndim(example):
+            return len(example)
+    return None
+
+
 def load(
     source: object,
     example_inputs: Sequence[Any] | None = None,
@@ -50,8 +61,8 @@ def load(
     """Import a model and return the path of its TOSA bytecode, in a new folder under `workdir`.
 
     `source` is a torch.nn.Module, an ExportedProgram, or the path of MLIR text or bytecode, a
-    .tflite file or a saved program. `example_inputs` fix a PyTorch model's shapes. `batch` pins a
-    dynamic batch. The caller owns the folder, which without `workdir` is a system temporary one.
+    .tflite file or a saved program. `example_inputs` fix a PyTorch model's shapes. They, or
+    `batch`, pin a dynamic batch. Without `workdir`, the folder is a temporary one of the system's.
     """
     if batch is not None and batch < 1:
         raise TensorMorphError(f"the batch must be at least 1, not {batch}")
@@ -70,6 +81,8 @@ def load(
             importer.write_tosa(path or source, example_inputs, batch, converted)
         versions.convert(path if path and kind == "mlir" else converted, output, name)
     converted.unlink(missing_ok=True)
+    if example_inputs is not None and batch is None and kind != "torch":
+        batch = _batch_of(output, example_inputs)
     if batch is not None and kind != "torch":
         unpinned = output.rename(folder / "unpinned.bc")
         set_batch = toolchain.pass_with_options("tensormorph-set-batch", {"size": batch})

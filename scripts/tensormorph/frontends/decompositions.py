@@ -1,6 +1,6 @@
 """How composite PyTorch ops are spelled before torch-mlir sees them.
 
-torch-mlir's own spellings compute variances and softmax's guard in f64, which TOSA does not have.
+torch-mlir's own spellings are slow or differ from PyTorch. Several use f64, which TOSA does not have.
 """
 
 import math
@@ -84,9 +84,49 @@ def attention(
     return (safe_softmax(scores, -1) @ value).to(dtype)
 
 
+def group_norm(
+    x: Tensor,
+    num_groups: int,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    cudnn_enabled: bool = True,
+) -> Tensor:
+    groups = x.reshape(x.shape[0], num_groups, -1)
+    spread, mean = variance_and_mean(groups, [2], correction=0, keepdim=True)
+    y = ((groups - mean) * (spread + eps).rsqrt()).reshape(x.shape)
+    per_channel = [-1] + [1] * (x.dim() - 2)
+    y = y if weight is None else y * weight.reshape(per_channel)
+    return y if bias is None else y + bias.reshape(per_channel)
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """One product for all rows. The default repeats the weights for each of the batch."""
+    rows, columns = x.reshape(-1, x.shape[-1]), weight.reshape(-1, x.shape[-1]).t()
+    y = rows @ columns if bias is None else rows @ columns + bias
+    return y.reshape(x.shape[:-1] + weight.shape[:-1])
+
+
+def relu(x: Tensor) -> Any:
+    """The default clamps to the largest finite value, and so loses an infinity."""
+    return x.clamp(0, math.inf) if x.is_floating_point() else NotImplemented
+
+
+def _with_scalar(compare: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Tensor, float], Any]:
+    """PyTorch rounds the scalar to the tensor's type. Widening the tensor makes 0.1f != 0.1."""
+    return lambda x, y: compare(x, x.new_full((), y)) if x.is_floating_point() else NotImplemented
+
+
 DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
     aten.var_mean.correction: variance_and_mean,
     aten.var.correction: variance,
     aten._safe_softmax.default: safe_softmax,
     aten.scaled_dot_product_attention.default: attention,
+    aten.group_norm.default: group_norm,
+    aten.linear.default: linear,
+    aten.relu.default: relu,
+    **{
+        op.Scalar: _with_scalar(op.Tensor)
+        for op in (aten.eq, aten.ne, aten.lt, aten.le, aten.gt, aten.ge)
+    },
 }

@@ -81,8 +81,8 @@ def static_program(
         raise TensorMorphError(f"torch.export failed: {first_line(error)}") from error
 
 
-def refuse_training(program: ExportedProgram) -> None:
-    """A compiled function has no state and no randomness. `program` must be functional."""
+def refuse_unsupported(program: ExportedProgram) -> None:
+    """Refuse state, randomness and unsigned arithmetic. `program` must be functional."""
     signature = program.graph_signature
     changed = [*signature.buffers_to_mutate.values(), *signature.user_inputs_to_mutate.values()]
     if changed:
@@ -93,3 +93,9 @@ def refuse_training(program: ExportedProgram) -> None:
     for node in program.graph.nodes:
         if torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
             raise TensorMorphError(f"the model is random ({node.target}): call eval() on it first")
+        value = node.meta.get("val")
+        if node.users and torch.is_tensor(value) and value.dtype == torch.uint8:
+            raise TensorMorphError(
+                f"{node.name} is uint8, which torch-mlir would treat as signed: "
+                "use float32 or int32 there, and convert images before the model"
+            )

@@ -14,8 +14,8 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 from torch_mlir.passmanager import PassManager
 
 from tensormorph.errors import TensorMorphError
-from tensormorph.frontends.decompositions import DECOMPOSITIONS
-from tensormorph.frontends.exporting import refuse_training, static_program
+from tensormorph.frontends import decompositions, movement
+from tensormorph.frontends.exporting import refuse_unsupported, static_program
 
 # torch-mlir's own pipeline without the stock TOSA folders, some of which give wrong values.
 PIPELINE = """builtin.module(
@@ -25,6 +25,8 @@ PIPELINE = """builtin.module(
     torch-func-backend-type-conversion,
     func.func(torch-finalizing-backend-type-conversion, cse),
     torch-verify-tosa-backend-contract)"""
+
+_DECOMPOSITIONS = decompositions.DECOMPOSITIONS | movement.DECOMPOSITIONS
 
 
 class RawWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
@@ -62,6 +64,21 @@ class LayerLocations(fx_importer.ContextCache):  # type: ignore[misc]
         return ir.Location.name(name, super().get_node_location(node), context=self._c)
 
 
+def expose_weights(program: torch.export.ExportedProgram) -> None:
+    """Work around two places where the importer cannot find or take a weight."""
+    # It looks for every buffer in the state, where non-persistent ones are not.
+    program.state_dict.update(program.constants)
+    # It refuses a list, as of cat or of indexing, that holds a weight rather than an op's result.
+    for node in program.graph.nodes:
+        lists = [each for each in node.args if isinstance(each, list) and node.op != "output"]
+        for item in {item: None for each in lists for item in each}:
+            if isinstance(item, torch.fx.Node) and item.op == "placeholder":
+                with program.graph.inserting_before(node):
+                    copy = program.graph.call_function(torch.ops.aten.clone.default, (item,))
+                copy.meta = dict(item.meta)
+                node.replace_input_with(item, copy)
+
+
 def describe_failure(error: Exception) -> str:
     text = str(error).strip()
     illegal = re.search(r"""error: ("[^"]*")?.*failed to legalize operation '([^']+)'""", text)
@@ -85,10 +102,9 @@ def write_tosa(
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = static_program(source, example_inputs, batch)
         try:
-            program = program.run_decompositions(get_decomposition_table() | DECOMPOSITIONS)
-            refuse_training(program)
-            # The importer looks for every buffer in the state, where non-persistent ones are not.
-            program.state_dict.update(program.constants)
+            program = program.run_decompositions(get_decomposition_table() | _DECOMPOSITIONS)
+            refuse_unsupported(program)
+            expose_weights(program)
             importer.import_frozen_program(program, func_name="main")
             PassManager.parse(PIPELINE, context).run(importer.module.operation)
         except TensorMorphError:
