@@ -21,6 +21,7 @@ COMMANDS = {
     "opt": ("tensormorph.cli.opt", "write optimized TOSA, and show what changed"),
     "explain": ("tensormorph.cli.explain", "show each rewrite that was applied, vetoed or refused"),
     "example": ("tensormorph.cli.example", "optimize, compile, verify and time a network"),
+    "bench": ("tensormorph.cli.bench", "time a model or the suite against other runtimes"),
     "plugin-path": ("tensormorph.cli.plugin_path", "print the plugin's path, for mlir-opt"),
     "tune": ("tensormorph.tune.command", "measure rewrites and train an advisor profile"),
 }

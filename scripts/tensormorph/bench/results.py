@@ -1,0 +1,94 @@
+"""A benchmark run's results, and their JSON form."""
+
+import json
+import statistics
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from tensormorph.bench.machine import Machine
+from tensormorph.errors import TensorMorphError
+
+FORMAT = "tensormorph-benchmark"
+VERSION = 1
+
+OURS = "tensormorph"
+KERNELS_ONLY = "kernels-only"
+"""Our kernels on the graph that stock's best pipeline leaves."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    contender: str
+    threads: int
+    samples: list[float]
+    """Seconds for one call, from each round."""
+    error: float
+    """The largest difference from the reference: relative for floats, in steps for integers."""
+    matches: bool
+
+
+@dataclass(frozen=True)
+class Kernel:
+    kind: str
+    description: str
+    location: str
+    flops: int
+    bytes: int
+    seconds: float
+
+
+@dataclass
+class NetworkResult:
+    name: str
+    is_float: bool
+    ops: int
+    compile_seconds: float
+    arena_bytes: int
+    peak_live_bytes: int
+    entries: list[Entry] = field(default_factory=list)
+    kernels: list[Kernel] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why each missing contender could not run."""
+
+    def seconds(self, contender: str, threads: int = 1) -> float | None:
+        for entry in self.entries:
+            if (entry.contender, entry.threads) == (contender, threads):
+                return statistics.median(entry.samples)
+        return None
+
+    def speedup(self, rival: str, threads: int = 1, ours: str = OURS) -> float | None:
+        theirs, own = self.seconds(rival, threads), self.seconds(ours, threads)
+        return theirs / own if theirs and own else None
+
+    @property
+    def is_right(self) -> bool:
+        return all(entry.matches for entry in self.entries if entry.contender == OURS)
+
+
+@dataclass
+class Results:
+    machine: Machine
+    versions: dict[str, str]
+    networks: list[NetworkResult] = field(default_factory=list)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}) + "\n"
+
+
+def read(path: Path) -> Results:
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format"] != FORMAT:
+            raise KeyError("format")
+        if data["version"] > VERSION:
+            raise TensorMorphError(
+                f"{path} is {FORMAT} version {data['version']}, and this TensorMorph reads up to "
+                f"version {VERSION}: upgrade it"
+            )
+        for network in data["networks"]:
+            network["entries"] = [Entry(**entry) for entry in network["entries"]]
+            network["kernels"] = [Kernel(**kernel) for kernel in network["kernels"]]
+        networks = [NetworkResult(**network) for network in data["networks"]]
+        return Results(Machine(**data["machine"]), data["versions"], networks)
+    except (ValueError, KeyError, TypeError) as error:
+        raise TensorMorphError(f"{path} is not a complete {FORMAT} file ({error!r})") from error
