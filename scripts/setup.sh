@@ -10,7 +10,7 @@ usage="usage: scripts/setup.sh [--tests] [--lint] [-DCMAKE_OPTION=VALUE ...]
 
 mlir_packages=(mlir-22-tools libmlir-22-dev llvm-22-dev llvm-22-tools clang-22 libomp-22-dev)
 build_packages=(cmake g++ libjansson-dev ninja-build pkgconf python3-venv)
-test_packages=(dpkg-dev file git libclang-rt-22-dev)
+test_packages=(ccache dpkg-dev file git libclang-rt-22-dev)
 lint_packages=(clang-format-22 clang-tidy-22)
 
 fail() {

@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parents[1]
 LLVM_BIN = Path(os.environ.get("TENSORMORPH_LLVM_BIN", "/usr/lib/llvm-22/bin"))
 # The tests that put the most varied input through the plugin.
-SANITIZED_TESTS = ["test/numerical", "-m", "sanitized"]
+SANITIZED_TESTS = ["-m", "sanitized"]
 
 
 def run(*command, env=None):

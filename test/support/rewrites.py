@@ -1,13 +1,15 @@
 """Compares functions before and after the rewrite passes, many to one run of mlir-opt."""
 
 import json
+import re
+from bisect import bisect
 from collections import Counter
 
 from support.interpreter import Interpreter, InvalidGraphError
 from support.samples import Tally, difference, functions_of, generic_text, isolating_errors, joined
 from support.slack import Freedom
 from tensormorph.files import scratch_folder
-from tensormorph.toolchain import pass_with_options
+from tensormorph.toolchain import ToolError, pass_with_options
 
 SINGLE_PASSES = tuple(
     f"tensormorph-{name}"
@@ -24,6 +26,28 @@ SINGLE_PASSES = tuple(
 )
 FP_MODES = ("strict", "relaxed", "finite")
 EXPAND = "tensormorph-expand-activations"
+VALIDATE = (
+    "tosa-attach-target{level=none specification_version=1.1.draft profiles=pro_int,pro_fp "
+    "extensions=int16,int4,bf16,doubleround,fp8e4m3,fp8e5m2,controlflow,variable}",
+    "tosa-validate",
+)
+FUNCTION_NAME = re.compile(r'"func.func".*sym_name = "([^"]+)"')
+
+
+def nonconforming(generic):
+    """The first complaint of tosa-validate about each function, by its name."""
+    try:
+        generic_text(generic, VALIDATE)
+    except ToolError as error:
+        lines = enumerate(generic.splitlines(), 1)
+        starts = [(n, name[1]) for n, line in lines if (name := FUNCTION_NAME.search(line))]
+        complaints = re.findall(r"^<stdin>:(\d+):\d+: error: (.*)", error.stderr, re.MULTILINE)
+        if not complaints:
+            raise
+        return {
+            starts[bisect(starts, (int(n) + 1,)) - 1][1]: text for n, text in reversed(complaints)
+        }
+    return {}
 
 
 def outline(function):
@@ -56,14 +80,15 @@ class RewriteCheck:
         return [first, EXPAND] if self.expand else [first]
 
     def compare(self, samples):
-        source = joined(samples)
+        source = generic_text(joined(samples))
         with scratch_folder() as folder:
             once = generic_text(source, self.passes(folder / "report.json"))
             decisions = json.loads((folder / "report.json").read_text())["decisions"]
         self.seen.update(d["rule"] for d in decisions if d["verdict"] == "applied")
-        before, after = functions_of(generic_text(source)), functions_of(once)
+        before, after = functions_of(source), functions_of(once)
         twice = generic_text(once, () if self.expand else self.passes())
         again = after if twice == once else functions_of(twice)
+        excused, rejected = nonconforming(source), nonconforming(once)
         problems = {}
         for sample in samples:
             name = sample.name
@@ -71,6 +96,8 @@ class RewriteCheck:
                 problems[name] = problem
             elif again is not after and outline(again[name]) != outline(after[name]):
                 problems[name] = "unstable: a second run changes the function again"
+            elif name in rejected and name not in excused:
+                problems[name] = f"tosa-validate now rejects it: {rejected[name]}"
         return problems
 
     def change_of_values(self, before, after, inputs):
