@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph import files, graph, native, progress, runtime, summary
+from tensormorph import files, native, progress, runtime, summary
 from tensormorph.bench import machine, rivals, suite
 from tensormorph.bench.results import KERNELS_ONLY, OURS, Entry, Kernel, NetworkResult
 from tensormorph.bench.rivals import Runner
@@ -191,7 +191,7 @@ def measure(case: Case, settings: Settings) -> NetworkResult:
     others, skipped = load_rivals(case, inputs, settings)
     runners |= others
     result.skipped |= skipped
-    tolerance = comparison.default_tolerance(graph.load(case.tosa, weights=False))
+    tolerance = comparison.default_tolerance(case.outline)
     # No progress step: its spinner would compete for the cores.
     differences = {key: _difference(each, expected, tolerance) for key, each in runners.items()}
     samples = take_turns({key: each.call for key, each in runners.items()}, settings.rounds)

@@ -77,7 +77,7 @@ def _export_onnx(case: Case, inputs: list[Array], output: Path) -> None:
         exporting = require("tensormorph.frontends.exporting", "bench")
         model, arguments = exporting.static_program(case.source, inputs, None), ()
     else:
-        network = case.network()
+        network = suite.network(case.name)
         model, arguments = network.module, network.inputs
     with contextlib.redirect_stdout(io.StringIO()):
         torch.onnx.export(model, arguments, output, external_data=False, opset_version=20)
@@ -86,7 +86,7 @@ def _export_onnx(case: Case, inputs: list[Array], output: Path) -> None:
 def _write_onnx(case: Case, inputs: list[Array], folder: Path) -> Path:
     if case.onnx:
         return case.onnx
-    if case.kind == "torch":
+    if case.kind in ("torch", "network"):
         return case.cached("model.onnx", lambda path: _export_onnx(case, inputs, path))
     output = folder / "model.onnx"
     # The file's own shapes are those of a batch of one.
@@ -172,7 +172,7 @@ def load_iree(compiled: Path, function: str, inputs: list[Array], threads: int =
 def iree(case: Case, inputs: list[Array], threads: int) -> Runner:
     key = suite.digest([suite.version_of("iree-base-compiler"), machine.processor(), *_IREE_FLAGS])
     compiled = case.cached(f"iree-{key}.vmfb", lambda path: compile_with_iree(case.tosa, path))
-    name = graph.load(case.tosa, weights=False).function().name
+    name = case.outline.function().name
     return load_iree(compiled, name, inputs, threads)
 
 

@@ -1,8 +1,10 @@
 """What can be benchmarked, and the cache of all that does not depend on the plugin."""
 
+import functools
 import hashlib
 import importlib.metadata
 import os
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +37,9 @@ TINY = {
 GROUPS = {"suite": (*SUITE, *TINY, CHAIN), "tiny": (*TINY,), "others": OTHERS}
 NAMES = (*SUITE, *TINY, *OTHERS, CHAIN)
 
+_MODEL = "model.mlirbc"
+_BYTECODE = ["--emit-bytecode"]
+
 
 def default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tensormorph/bench"
@@ -61,6 +66,8 @@ class Case:
 
     name: str
     folder: Path
+    kind: str
+    """`network` for one of our PyTorch networks, else the kind of its file."""
     source: Path | None = None
     """The user's file, if the network is not one of ours."""
     onnx: Path | None = None
@@ -74,57 +81,59 @@ class Case:
         return self.folder / name
 
     @property
-    def kind(self) -> str:
-        if self.source:
-            return frontends.file_kind(self.source)
-        return "mlir" if self.name == CHAIN else "torch"
-
-    @property
     def tosa(self) -> Path:
-        return self.folder / "model.mlirbc"
+        return self.folder / _MODEL
+
+    @functools.cached_property
+    def outline(self) -> graph.Module:
+        return graph.load(self.tosa, weights=False)
 
     @property
     def stock_optimized(self) -> Path:
         """The graph after stock's best TOSA pipeline."""
-        passes, flags = stock.OPTIMIZATION_PASSES, ["--emit-bytecode"]
+        passes, flags = stock.OPTIMIZATION_PASSES, _BYTECODE
         return self.cached(
             f"stock-{digest(passes)}.mlirbc",
             lambda path: toolchain.run_pipeline(self.tosa, passes, path, plugin=False, flags=flags),
         )
 
-    def _arrays(self, name: str, make: Callable[[], Sequence[Array]]) -> list[Array]:
-        path = self.cached(
-            name, lambda path: np.savez(path, *(x.reshape(-1).view(np.uint8) for x in make()))
+    def _arrays(
+        self, name: str, types: Sequence[graph.Type], make: Callable[[], Sequence[Array]]
+    ) -> list[Array]:
+        """Cached as bytes, because NumPy cannot save bfloat16."""
+        raw = self.cached(
+            name, lambda path: np.savez(path, *(np.frombuffer(x.tobytes(), "u1") for x in make()))
         )
-        function = graph.load(self.tosa, weights=False).function()
-        types = function.inputs if name == "inputs.npz" else function.outputs
-        with np.load(path) as saved:  # As bytes, because NumPy cannot save bfloat16.
+        with np.load(raw) as saved:
             pairs = zip(saved.values(), types, strict=True)
-            return [raw.view(tensor.dtype).reshape(tensor.shape) for raw, tensor in pairs]
+            return [x.view(t.dtype).reshape(t.shape) for x, t in pairs]
 
     def inputs(self) -> list[Array]:
-        def make() -> list[Array]:
-            if self.kind == "torch" and not self.source:
-                return [tensor.numpy() for tensor in self.network().inputs]
-            module = graph.load(self.tosa, weights=False)
-            limit = verification.inputs.integer_limit(module)
-            return verification.inputs.seeded(module.function().inputs, limit=limit)
+        types = self.outline.function().inputs
 
-        return self._arrays("inputs.npz", make)
+        def make() -> list[Array]:
+            if self.kind == "network":
+                return [tensor.numpy() for tensor in network(self.name).inputs]
+            limit = verification.inputs.integer_limit(self.outline)
+            return verification.inputs.seeded(types, limit=limit)
+
+        return self._arrays("inputs.npz", types, make)
 
     def expected(self) -> list[Array]:
         """PyTorch's outputs for our PyTorch networks, and else those of stock lowering."""
 
         def make() -> list[Array]:
-            if self.kind == "torch" and not self.source:
-                network = self.network()
-                return [network.module(*network.inputs).detach().numpy()]
+            if self.kind == "network":
+                built = network(self.name)
+                return [built.module(*built.inputs).detach().numpy()]
             return stock.load(self.tosa, reference=True).run(self.inputs())
 
-        return self._arrays("expected.npz", make)
+        return self._arrays("expected.npz", self.outline.function().outputs, make)
 
-    def network(self) -> Any:
-        return require("tensormorph.bench.networks", "bench").build(self.name)
+
+@functools.lru_cache(maxsize=1)
+def network(name: str) -> Any:
+    return require("tensormorph.bench.networks", "bench").build(name)
 
 
 def depthwise_chain() -> str:
@@ -137,28 +146,43 @@ def depthwise_chain() -> str:
     return f.finish(x)
 
 
-def _importer_digest(*more: str | Path) -> str:
+def _imported(
+    name: str, cache: Path, origin: Sequence[str | Path], load: Callable[[Path], Path]
+) -> Path:
+    """The cache folder of the TOSA that `load` writes into a scratch folder.
+
+    The folder is named for the graph itself, so a new importer costs the slow rivals' builds only
+    if the graph has changed.
+    """
+    importer = sorted(Path(frontends.__file__).parent.glob("*.py"))
     versions = map(version_of, ("torch", "torch-mlir", "tosa-converter-for-tflite"))
-    return digest([*sorted(Path(frontends.__file__).parent.glob("*.py")), *versions, *more])
-
-
-def _import(case: Case, source: object, inputs: Any = None, batch: int | None = None) -> None:
-    with files.scratch_folder() as folder, files.atomic_path(case.tosa) as staged:
-        staged.write_bytes(frontends.load(source, inputs, batch, folder).read_bytes())
+    link = cache / "imports" / f"{name}-{digest([*origin, *importer, *versions])}"
+    if not (link / _MODEL).exists():
+        with files.scratch_folder() as scratch, progress.step(f"Importing {name}"):
+            model, bare = load(scratch), scratch / "bare.mlirbc"
+            toolchain.run_pipeline(model, ["strip-debuginfo"], bare, plugin=False, flags=_BYTECODE)
+            folder = cache / f"{name}-{digest([bare])}"
+            with files.atomic_path(folder / _MODEL) as staged:
+                shutil.copyfile(model, staged)
+        link.parent.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(Path("..", folder.name))
+    return link.resolve()
 
 
 def from_file(
     name: str, source: Path, cache: Path, batch: int | None = None, onnx: Path | None = None
 ) -> Case:
     """A model file. A dynamic batch is 1 unless `batch` says otherwise."""
-    frontends.file_kind(source)
-    case = Case(name, cache / f"{name}-{_importer_digest(source, str(batch))}", source, onnx)
-    if not case.tosa.exists():
-        _import(case, source, batch=batch)
-    inputs = graph.load(case.tosa, weights=False).function().inputs
-    if any(tensor.shape[:1] == (graph.DYNAMIC,) for tensor in inputs):
-        _import(case, case.tosa, batch=1)
-    return case
+
+    def load(folder: Path) -> Path:
+        model = frontends.load(source, batch=batch, workdir=folder)
+        inputs = graph.load(model, weights=False).function().inputs
+        is_dynamic = any(tensor.shape[:1] == (graph.DYNAMIC,) for tensor in inputs)
+        return frontends.load(model, batch=1, workdir=folder) if is_dynamic else model
+
+    kind = frontends.file_kind(source)
+    return Case(name, _imported(name, cache, [source, str(batch)], load), kind, source, onnx)
 
 
 def _find_tiny(name: str, folder: Path | None) -> Path:
@@ -172,23 +196,20 @@ def _find_tiny(name: str, folder: Path | None) -> Path:
 
 
 def named(name: str, cache: Path, tiny_folder: Path | None) -> Case:
-    with progress.step(f"Importing {name}"):
-        if name in TINY:
-            return from_file(name, _find_tiny(name, tiny_folder), cache)
-        if name == CHAIN:
-            text, flags = depthwise_chain(), ["--emit-bytecode"]
-            case = Case(name, cache / f"{name}-{digest([text])}")
-            case.cached(
-                case.tosa.name,
-                lambda path: toolchain.run_pipeline(text, (), path, plugin=False, flags=flags),
-            )
-            return case
-        definitions = Path(__file__).with_name("networks.py")
-        case = Case(name, cache / f"{name}-{_importer_digest(definitions)}")
-        if not case.tosa.exists():
-            network = case.network()
-            _import(case, network.module, network.inputs)
-        return case
+    def load_chain(folder: Path) -> Path:
+        files.write_text(folder / "chain.mlir", depthwise_chain())
+        return frontends.load(folder / "chain.mlir", workdir=folder)
+
+    def load_network(folder: Path) -> Path:
+        built = network(name)
+        return frontends.load(built.module, built.inputs, workdir=folder)
+
+    if name in TINY:
+        return from_file(name, _find_tiny(name, tiny_folder), cache)
+    if name == CHAIN:
+        return Case(name, _imported(name, cache, [depthwise_chain()], load_chain), "mlir")
+    definitions = Path(__file__).with_name("networks.py")
+    return Case(name, _imported(name, cache, [definitions], load_network), "network")
 
 
 def expand(words: Sequence[str], have_tiny: bool) -> list[str]:

@@ -1,6 +1,6 @@
 """How composite PyTorch ops are spelled before torch-mlir sees them.
 
-torch-mlir's own spellings are slow or differ from PyTorch. Several use f64, which TOSA does not have.
+torch-mlir's own spellings are slow or differ from PyTorch. Several use f64, which TOSA lacks.
 """
 
 import math

@@ -71,7 +71,7 @@ def static_program(
         module = source
     else:
         raise TensorMorphError(
-            f"cannot import a {type(source).__name__}: "
+            f"cannot import an object of type {type(source).__name__}: "
             "pass a path, a torch.nn.Module or an ExportedProgram"
         )
     try:

@@ -25,7 +25,8 @@ _BEFORE_TOSA_1 = re.compile(
     rb"start(?= = array)|shift(?= = \d)) ="
 )
 _UNKNOWN_OP = re.compile(
-    r"(?:unregistered operation|custom op|Dialect `\w+' not found).*?'(\w+\.\w+)'"
+    r":(\d+):\d+: error: .*(?:unregistered operation|with an unregistered dialect"
+    r"|is unknown|not found for custom op)"
 )
 _GENERIC_ADVICE = (
     "Print it with that version's tools and --mlir-print-op-generic, and import the text"
@@ -57,6 +58,14 @@ def writer_version(bytecode: bytes) -> int | None:
     return int(version[1]) if version else None
 
 
+def _unknown_op(content: bytes, error: toolchain.ToolError) -> str | None:
+    """The op on the line that MLIR does not know, which its message does not always name."""
+    where = _UNKNOWN_OP.search(str(error))
+    line = content.split(b"\n")[int(where[1]) - 1] if where else b""
+    op = re.match(rb'\s*(?:%[^=]*= )?"?(\w+\.[\w.]+)', line)
+    return op[1].decode() if op else None
+
+
 def explain_failure(name: str, content: bytes, error: toolchain.ToolError) -> str:
     """Why mlir-opt refused `content`, and what to do about it."""
     ours = toolchain.LLVM_VERSION
@@ -79,14 +88,14 @@ def explain_failure(name: str, content: bytes, error: toolchain.ToolError) -> st
             f"the model again with a current front end: tensormorph import MODEL.pt2 or "
             f"MODEL.tflite.\n{error}"
         )
-    if unknown := _UNKNOWN_OP.search(str(error)):
-        if unknown[1].startswith("tosa."):
+    if unknown := _unknown_op(content, error):
+        if unknown.startswith("tosa."):
             return (
-                f"{name} has {unknown[1]}, which is misspelt or newer than MLIR {ours}'s TOSA. "
+                f"{name} has {unknown}, which is misspelt or newer than MLIR {ours}'s TOSA. "
                 f"Convert the model for TOSA 1.0.\n{error}"
             )
         return (
-            f"{name} has {unknown[1]}, which was not converted to TOSA: spell it with other ops, "
+            f"{name} has {unknown}, which was not converted to TOSA: spell it with other ops, "
             f"or move it out of the model.\n{error}"
         )
     if re.search(rb"= tosa\.\w+ [^\n:{]*\w\(", content) or "invalid properties" in str(error):
