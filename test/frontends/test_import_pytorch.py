@@ -1,0 +1,161 @@
+"""PyTorch models against PyTorch. The tests import torch late, to keep collection quick."""
+
+import numpy as np
+import pytest
+
+import tensormorph
+from tensormorph import cli, frontends, graph, native, runtime, stock
+from tensormorph.bench import op_counts, suite
+from tensormorph.errors import TensorMorphError
+from tensormorph.verification import compare
+
+pytestmark = pytest.mark.xdist_group("torch")
+
+
+@pytest.fixture
+def torch():
+    import torch
+
+    torch.manual_seed(0)
+    return torch
+
+
+@pytest.fixture
+def as_module(torch):
+    class Function(torch.nn.Module):
+        def __init__(self, function):
+            super().__init__()
+            self.forward = function
+
+    return Function
+
+
+@pytest.fixture
+def imports_faithfully(as_module, tmp_path):
+    """Check a function that gives a dict of tensors, and give the ops that it became."""
+
+    def check(function, *inputs):
+        model = frontends.load(as_module(function), inputs, workdir=tmp_path)
+        outputs = stock.load(model, reference=True).run([x.numpy() for x in inputs])
+        for (name, wanted), actual in zip(function(*inputs).items(), outputs, strict=True):
+            assert actual.shape == wanted.shape, name
+            assert (result := compare(wanted.detach().numpy(), actual, 1e-5)).matches, (
+                name,
+                result,
+            )
+        ops = list(graph.load(model).walk())
+        assert "f64" not in {value.type.element for op in ops for value in op.results}
+        return {op.name for op in ops}
+
+    return check
+
+
+def test_resampling_and_slicing_need_no_gather(torch, imports_faithfully):
+    functional, row = torch.nn.functional, torch.randn(1, 2, 1, 7)
+
+    def function(x):
+        return {
+            "nearest by 2": functional.interpolate(x, scale_factor=2),
+            "nearest by 1.7": functional.interpolate(x, scale_factor=1.7),
+            "nearest to a size": functional.interpolate(x, (7, 4)),
+            "bilinear by 3 and 2": functional.interpolate(x, (15, 14), mode="bilinear"),
+            "reflect": functional.pad(x, (2, -1, 1, 3), "reflect"),
+            "replicate": functional.pad(x, (1, 2, 0, 3), "replicate"),
+            "even": x[..., ::2, ::2],
+            "odd": x[:, ::2, 1::3, -6:-1:2],
+            "roll": x.roll((2, -1), (2, 3)),
+            "weight in a list": torch.cat([row, x], 2),
+        }
+
+    assert "tosa.gather" not in imports_faithfully(function, torch.randn(1, 2, 5, 7))
+
+
+def test_norms_attention_and_edge_values(torch, imports_faithfully):
+    functional, weight, bias = torch.nn.functional, torch.randn(3, 8), torch.randn(4)
+    attend = functional.scaled_dot_product_attention
+    mask = torch.rand(12, 12) > 0.5
+    mask[3] = False
+
+    def function(x, edges):
+        return {
+            "layer norm": functional.layer_norm(x + 10, [8]),
+            "group norm": functional.group_norm(x, 2, bias * 2, bias),
+            "variance": x.var((1, 3)),
+            "linear": functional.linear(x, weight, bias[:3]),
+            "a row masked whole": attend(x, x, x, mask),
+            "causal, with shared heads": attend(
+                x, x[:, :2], x[:, 2:], is_causal=True, scale=0.3, enable_gqa=True
+            ),
+            "relu": edges.relu(),
+            "equal": edges == 0.1,
+            "greater": edges > 0.1,
+        }
+
+    imports_faithfully(function, torch.randn(2, 4, 12, 8), torch.tensor([0.1, -1, np.inf, np.nan]))
+
+
+@pytest.mark.parametrize("name", ["resnet18", "resnet50", "bert"])
+def test_pretrained_network_compiles_in_one_command(torch, tmp_path, name):
+    network, saved, library = suite.network(name), tmp_path / "model.pt2", tmp_path / "model.so"
+    torch.export.save(torch.export.export(network.module, network.inputs), saved)
+    assert cli.main(["compile", str(saved), "-o", str(library)]) == 0
+    actual = runtime.load(library)(*(x.numpy() for x in network.inputs))
+    assert compare(network.module(*network.inputs).detach().numpy(), actual, 1e-4).matches
+
+
+def test_nothing_foldable_is_left_and_iree_agrees(tmp_path):
+    from tensormorph.bench import networks, rivals
+
+    module = networks.seeded(networks.UNet((5, 10)), 1, 3, 8, 8)
+    inputs = [x.numpy() for x in module.inputs]
+    model = frontends.load(module.module, module.inputs, workdir=tmp_path)
+    before, after = graph.load(model), native.optimize(model, native.Options())
+    assert len(op_counts.foldable_ops(before)) == 6
+    assert op_counts.constant_only_ops(before)
+    assert "down.1.0.1" in {op.location for op in before.walk()}
+    assert op_counts.foldable_ops(after) == op_counts.constant_only_ops(after) == []
+    rivals.compile_with_iree(graph.print_generic(after), tmp_path / "model.vmfb")
+    [actual] = rivals.load_iree(tmp_path / "model.vmfb", "main", inputs).outputs()
+    assert compare(module.module(*module.inputs).detach().numpy(), actual, 1e-4).matches
+
+
+def test_live_module_takes_numpy_examples(torch):
+    module = torch.nn.Linear(4, 3)
+    module.register_buffer("offset", torch.randn(3), persistent=False)
+    module.register_forward_hook(lambda self, _, output: output + self.offset)
+    x = torch.randn(2, 4)
+    actual = tensormorph.compile(module, x.numpy())(x.numpy())
+    assert compare(module(x).detach().numpy(), actual).matches
+
+
+def test_batch_of_a_saved_program(torch, tmp_path):
+    module, inputs, path = torch.nn.Linear(4, 3), (torch.randn(2, 4),), tmp_path / "model.pt2"
+
+    def output_shape(batch):
+        model = frontends.load(path, batch=batch, workdir=tmp_path)
+        return graph.load(model).function().outputs[0].shape
+
+    dynamic = [{0: torch.export.Dim("batch")}]
+    torch.export.save(torch.export.export(module, inputs, dynamic_shapes=dynamic), path)
+    assert [output_shape(batch) for batch in (None, 1, 5)] == [(2, 3), (1, 3), (5, 3)]
+    torch.export.save(torch.export.export(module, inputs), path)
+    assert output_shape(2) == (2, 3)
+    with pytest.raises(TensorMorphError, match="exported with a fixed batch"):
+        output_shape(5)
+
+
+def test_refusals_name_their_cause(torch, as_module, tmp_path):
+    nn, x = torch.nn, torch.randn(2, 4, 6, 6)
+    torch.save(nn.Linear(2, 2).state_dict(), tmp_path / "weights.pt")
+    for source, inputs, message in [
+        (nn.BatchNorm2d(4), [x], r"changes running_mean.*eval\(\)"),
+        (nn.Dropout(), [x], r"random.*eval\(\)"),
+        (nn.Sequential(nn.ReLU(), nn.MaxPool2d(2, dilation=2)), [x], r'max_pool2d as "1" uses'),
+        (as_module(lambda image: image / 255), [x.byte()], "image is uint8"),
+        (as_module(lambda x: x if x.sum() > 0 else -x), [x], "torch.export failed"),
+        (nn.ReLU(), None, "needs example_inputs"),
+        (tmp_path / "weights.pt", None, r"torch\.export\.save"),
+        (42, None, "of type int"),
+    ]:
+        with pytest.raises(TensorMorphError, match=message):
+            frontends.load(source, inputs, workdir=tmp_path)
