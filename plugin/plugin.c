@@ -1,6 +1,7 @@
 // The entry point that mlir-opt looks for in a pass plugin.
 #include "plugin/plugin.h"
 
+#include "plugin/driver/passes.h"
 #include <stdint.h>
 
 // The layout of mlir::PassPluginLibraryInfo, which only a C++ header declares.
@@ -13,7 +14,10 @@ typedef struct {
 
 enum { PassPluginApiVersion = 1 };
 
-void registerTensorMorphPasses(void) {}
+void registerTensorMorphPasses(void) {
+  registerRewritePasses();
+  registerSetBatchPass();
+}
 
 __attribute__((visibility("default"))) PassPluginInfo mlirGetPassPluginInfo(void) {
   return (PassPluginInfo){PassPluginApiVersion, "TensorMorph", TENSORMORPH_VERSION,

@@ -4,16 +4,28 @@
 #include "plugin/ir/op.h"
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
 #include <string.h>
 
-bool constantOfAttribute(MlirAttribute attribute, Constant *constant) {
+int storedBytes(const Tensor *tensor) {
+  MlirType type = tensor->elementType;
+  if (tensor->element != ElementOther)
+    return elementBytes(tensor->element);
+  if (mlirTypeIsAInteger(type) && mlirIntegerTypeGetWidth(type) > 1)
+    return (int)(mlirIntegerTypeGetWidth(type) + 7) / 8;
+  if (mlirTypeIsAFloat(type) && mlirFloatTypeGetWidth(type) % 8 == 0)
+    return (int)mlirFloatTypeGetWidth(type) / 8;
+  return 0;
+}
+
+static bool readAttribute(MlirAttribute attribute, Constant *constant) {
   bool resource = mlirAttributeIsADenseResourceElements(attribute);
   *constant = (Constant){0};
   if ((!resource && !mlirAttributeIsADenseElements(attribute)) ||
       !tensorOfType(mlirAttributeGetType(attribute), &constant->tensor))
     return false;
   constant->count = elementCount(&constant->tensor.shape);
-  size_t width = (size_t)elementBytes(constant->tensor.element);
+  size_t width = (size_t)storedBytes(&constant->tensor);
   if (constant->count <= 0 || width == 0)
     return false;
   if (resource) {
@@ -27,14 +39,61 @@ bool constantOfAttribute(MlirAttribute attribute, Constant *constant) {
   return true;
 }
 
-bool constantOf(MlirValue value, Constant *constant) {
+bool constantOfAttribute(MlirAttribute attribute, Constant *constant) {
+  return readAttribute(attribute, constant) && constant->tensor.element != ElementOther;
+}
+
+bool storedConstantOf(MlirValue value, Constant *constant) {
   MlirOperation op = definingOp(value);
   bool tosa = opIs(op, "tosa.const");
   if (!tosa && !opIs(op, "arith.constant"))
     return false;
   MlirAttribute values = opAttribute(op, tosa ? "values" : "value");
-  return constantOfAttribute(values, constant) &&
+  return readAttribute(values, constant) &&
          mlirTypeEqual(mlirAttributeGetType(values), mlirValueGetType(value));
+}
+
+bool constantOf(MlirValue value, Constant *constant) {
+  return storedConstantOf(value, constant) && constant->tensor.element != ElementOther;
+}
+
+int64_t constantBytes(const Constant *constant) {
+  return (constant->splat ? 1 : constant->count) * storedBytes(&constant->tensor);
+}
+
+bool constantIsUniform(const Constant *constant) {
+  if (constant->splat || constant->bitPacked)
+    return constant->splat; // MLIR stores equal inline elements as a splat
+  size_t width = (size_t)storedBytes(&constant->tensor);
+  const char *bytes = constant->data;
+  return memcmp(bytes, bytes + width, (constant->count - 1) * width) == 0;
+}
+
+bool uniformValueOf(MlirValue value, double *number) {
+  Constant constant;
+  if (!constantOf(value, &constant) || !constantIsUniform(&constant))
+    return false;
+  *number = constantReal(&constant, 0);
+  return true;
+}
+
+bool valuesIdentical(MlirValue a, MlirValue b) {
+  if (mlirValueEqual(a, b))
+    return true;
+  if (!mlirTypeEqual(mlirValueGetType(a), mlirValueGetType(b)))
+    return false;
+  if (opIs(definingOp(a), "tosa.const_shape") && opIs(definingOp(b), "tosa.const_shape"))
+    return mlirAttributeEqual(opAttribute(definingOp(a), "values"),
+                              opAttribute(definingOp(b), "values"));
+  Constant x, y;
+  if (!storedConstantOf(a, &x) || !storedConstantOf(b, &y))
+    return false;
+  if (x.bitPacked || y.bitPacked)
+    return x.data == y.data; // inline attributes are uniqued
+  if (x.splat || y.splat)
+    return constantIsUniform(&x) && constantIsUniform(&y) &&
+           memcmp(x.data, y.data, (size_t)storedBytes(&x.tensor)) == 0;
+  return memcmp(x.data, y.data, (size_t)constantBytes(&x)) == 0;
 }
 
 // Blobs may be unaligned, hence memcpy.

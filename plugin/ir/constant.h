@@ -19,6 +19,20 @@ bool constantOfAttribute(MlirAttribute attribute, Constant *constant);
 // Reads the result of tosa.const or arith.constant. False also if the types differ (quantized).
 bool constantOf(MlirValue value, Constant *constant);
 
+// Like constantOf, but also for elements that can only be copied, such as i4, i48, ui8 and f8.
+bool storedConstantOf(MlirValue value, Constant *constant);
+
+// The bytes of one element in a constant; zero if they cannot be stored.
+int storedBytes(const Tensor *tensor);
+int64_t constantBytes(const Constant *constant);
+
+// Whether all elements have the same bits.
+bool constantIsUniform(const Constant *constant);
+bool uniformValueOf(MlirValue value, double *number);
+
+// Whether two values are the same one, or constants with the same type and bits.
+bool valuesIdentical(MlirValue a, MlirValue b);
+
 // An element by row-major index. Booleans read as 0 or 1, other integers as signed.
 int64_t constantInteger(const Constant *constant, int64_t index);
 double constantReal(const Constant *constant, int64_t index);

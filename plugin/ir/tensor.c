@@ -34,9 +34,9 @@ bool isFloat(Element element) {
 }
 
 int elementBytes(Element element) {
-  static const int bytes[] = {
-      [ElementBool] = 1, [ElementI8] = 1,  [ElementI16] = 2,  [ElementI32] = 4,
-      [ElementI64] = 8,  [ElementF16] = 2, [ElementBF16] = 2, [ElementF32] = 4};
+  static const int bytes[] = {[ElementBool] = 1, [ElementI8] = 1,  [ElementI16] = 2,
+                              [ElementI32] = 4,  [ElementI64] = 8, [ElementF16] = 2,
+                              [ElementBF16] = 2, [ElementF32] = 4};
   return bytes[element];
 }
 
@@ -64,6 +64,10 @@ MlirType tensorType(const Shape *shape, MlirType elementType) {
     sizes[axis] =
         shape->sizes[axis] == DynamicSize ? mlirShapedTypeGetDynamicSize() : shape->sizes[axis];
   return mlirRankedTensorTypeGet(shape->rank, sizes, elementType, mlirAttributeGetNull());
+}
+
+MlirType typeOfTensor(const Tensor *tensor) {
+  return tensorType(&tensor->shape, tensor->elementType);
 }
 
 int64_t elementCount(const Shape *shape) {

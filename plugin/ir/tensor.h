@@ -42,6 +42,7 @@ int elementBytes(Element element);
 bool tensorOfType(MlirType type, Tensor *tensor);
 bool tensorOf(MlirValue value, Tensor *tensor);
 MlirType tensorType(const Shape *shape, MlirType elementType);
+MlirType typeOfTensor(const Tensor *tensor);
 
 // DynamicSize if an axis is dynamic or the count overflows.
 int64_t elementCount(const Shape *shape);

@@ -1,0 +1,200 @@
+// tosa-opt and the single passes: their options, and the way from a pass to the driver.
+#include "plugin/driver/passes.h"
+
+#include "plugin/driver/driver.h"
+#include <math.h>
+#include <string.h>
+
+static const OptionSpec advisorOption = {
+    "ai-advisor", OptionText, "none",
+    "memory, compute, or a profile's name or path; none applies rewrites greedily"};
+static const OptionSpec minProfitOption = {"min-profit", OptionReal, "1.2",
+                                           "Veto a structural rewrite predicted below this ratio"};
+static const OptionSpec debugOption = {"debug-ai", OptionBool, "false",
+                                       "Print scores and decisions on stderr"};
+static const OptionSpec eraseClampsOption = {
+    "erase-fused-clamps", OptionBool, "false",
+    "Remove fused clamps, for back ends that read the tensormorph.* attributes"};
+static const OptionSpec growthOption = {"max-constant-growth", OptionReal, "2",
+                                        "The factor by which a fold may grow constant bytes"};
+static const OptionSpec reportOption = {"report", OptionText, "",
+                                        "Path of a JSON log of every decision and refusal"};
+static const OptionSpec maxRewritesOption = {
+    "max-rewrites", OptionInteger, "-1",
+    "Stop after this many rewrites in each function; -1: never"};
+
+static const OptionSpec toggles[PassExpand] = {
+    [PassConstants] = {"fold-constants", OptionBool, "true", "Evaluate constant subgraphs"},
+    [PassAlgebraic] = {"fold-algebraic", OptionBool, "true", "Remove identities, collapse chains"},
+    [PassLinear] = {"fuse-linear", OptionBool, "true", "Fold add, sub and mul into weights"},
+    [PassPadding] = {"fuse-padding", OptionBool, "true", "Fold pad into attributes"},
+    [PassTranspose] = {"fuse-transpose", OptionBool, "true", "Move and cancel transposes"},
+    [PassFanout] = {"fuse-fanout", OptionBool, "true", "Clone an anchor for a user it can absorb"},
+    [PassActivations] = {"fuse-activations", OptionBool, "true", "Fuse clamps into anchors"},
+    [PassConcat] = {"sink-concat", OptionBool, "true", "Sink equal ops through a concat"},
+};
+
+#define COMMON_OPTIONS &fpModeOption, &reportOption, &maxRewritesOption
+#define ADVISED_OPTIONS COMMON_OPTIONS, &advisorOption, &minProfitOption, &debugOption
+
+static const OptionSpec *const foldOptions[] = {COMMON_OPTIONS, &growthOption, NULL};
+static const OptionSpec *const fuseOptions[] = {ADVISED_OPTIONS, NULL};
+static const OptionSpec *const clampOptions[] = {ADVISED_OPTIONS, &eraseClampsOption, NULL};
+static const OptionSpec *const concatOptions[] = {ADVISED_OPTIONS, &growthOption, NULL};
+static const OptionSpec *const expandOptions[] = {COMMON_OPTIONS, NULL};
+static const OptionSpec *const combinedOptions[] = {
+    ADVISED_OPTIONS,           &eraseClampsOption,      &growthOption,
+    &toggles[PassConstants],   &toggles[PassAlgebraic], &toggles[PassLinear],
+    &toggles[PassPadding],     &toggles[PassTranspose], &toggles[PassFanout],
+    &toggles[PassActivations], &toggles[PassConcat],    NULL};
+
+// What a PassSpec's data points to.
+typedef struct {
+  Advisor *advisor;
+  bool combined;
+  RewritePass only; // unless combined
+} PassData;
+
+static bool readProfile(const PassData *data, const PassInstance *pass, MlirLocation nowhere,
+                        const Profile **profile) {
+  const char *name = optionText(pass, &advisorOption);
+  if (strcmp(name, "none") == 0)
+    return true;
+  if (!data->advisor)
+    return fail(nowhere, "ai-advisor: out of memory");
+  AdvisorError error;
+  *profile = advisorProfile(data->advisor, name, &error);
+  return *profile || fail(nowhere, "ai-advisor: %s", error.message);
+}
+
+static bool readOptions(const PassSpec *spec, const PassInstance *pass, MlirContext context,
+                        DriverOptions *options) {
+  const PassData *data = spec->data;
+  MlirLocation nowhere = mlirLocationUnknownGet(context);
+  *options = (DriverOptions){.rules = {.maxConstantGrowth = optionReal(pass, &growthOption),
+                                       .eraseFusedClamps = optionBool(pass, &eraseClampsOption),
+                                       .combined = data->combined},
+                             .minProfit = optionReal(pass, &minProfitOption),
+                             .maxRewrites = optionInteger(pass, &maxRewritesOption)};
+  if (data->combined)
+    for (int i = 0; i < COUNT_OF(toggles); i++)
+      options->enabled[i] = optionBool(pass, &toggles[i]);
+  else
+    options->enabled[data->only] = true;
+
+  if (isnan(options->minProfit) || options->minProfit < 0)
+    return fail(nowhere, "min-profit: %g is not a ratio of 0 or more", options->minProfit);
+  if (isnan(options->rules.maxConstantGrowth) || options->rules.maxConstantGrowth < 0)
+    return fail(nowhere, "max-constant-growth: %g is not a factor of 0 or more",
+                options->rules.maxConstantGrowth);
+  if (options->maxRewrites < -1)
+    return fail(nowhere, "max-rewrites: %lld is neither a count nor -1 (no limit)",
+                (long long)options->maxRewrites);
+  if (!readFpMode(pass, context, &options->rules.fpMode) ||
+      !readProfile(data, pass, nowhere, &options->profile))
+    return false;
+  options->rules.advised = options->profile != NULL;
+  return true;
+}
+
+static json_t *optionJson(const PassInstance *pass, const OptionSpec *option) {
+  switch (option->kind) {
+  case OptionBool:
+    return json_boolean(optionBool(pass, option));
+  case OptionInteger:
+    return json_integer(optionInteger(pass, option));
+  case OptionReal:
+    return json_real(optionReal(pass, option));
+  default:
+    return json_string(optionText(pass, option));
+  }
+}
+
+static bool writeReport(const PassSpec *spec, PassInstance *pass, MlirOperation root,
+                        json_t *decisions) {
+  json_t *options = json_object();
+  for (const OptionSpec *const *option = spec->options; *option; option++) {
+    json_t *value = optionJson(pass, *option);
+    json_object_set_new(options, (*option)->name, value ? value : json_null());
+  }
+  bool written =
+      reportWrite(hostPassState(pass), optionText(pass, &reportOption), root, options, decisions);
+  json_decref(options);
+  return written;
+}
+
+static bool prepare(const PassSpec *spec, PassInstance *pass, MlirContext context) {
+  DriverOptions options;
+  const char *report = optionText(pass, &reportOption);
+  return readOptions(spec, pass, context, &options) &&
+         (!*report || reportCheckPath(report, context));
+}
+
+typedef struct {
+  DriverOptions options;
+  json_t *decisions; // NULL if nobody reads them
+  bool debug, failed;
+} Run;
+
+static MlirWalkResult rewriteIfFunction(MlirOperation op, void *data) {
+  Run *run = data;
+  if (!opIs(op, "func.func"))
+    return MlirWalkResultAdvance;
+  DecisionLog log = run->decisions ? logOpen(op) : (DecisionLog){0};
+  run->failed = !rewriteFunction(op, &run->options, run->decisions ? &log : NULL);
+  if (run->decisions)
+    logClose(&log, run->decisions, run->debug);
+  return run->failed ? MlirWalkResultInterrupt : MlirWalkResultSkip;
+}
+
+static bool runPass(const PassSpec *spec, PassInstance *pass, MlirOperation root) {
+  Run run = {.debug = optionBool(pass, &debugOption)};
+  if (!readOptions(spec, pass, mlirOperationGetContext(root), &run.options))
+    return false;
+  bool reported = *optionText(pass, &reportOption) != '\0';
+  run.decisions = reported || run.debug ? json_array() : NULL;
+  mlirOperationWalk(root, rewriteIfFunction, &run, MlirWalkPreOrder);
+  bool succeeded = !run.failed && (!reported || writeReport(spec, pass, root, run.decisions));
+  json_decref(run.decisions);
+  return succeeded;
+}
+
+// Rewrites create only ops of dialects that the function already uses.
+static void addNoDialects(MlirDialectRegistry registry) { (void)registry; }
+
+static PassSpec specOf(const char *name, const char *summary, const OptionSpec *const *options,
+                       const PassData *data) {
+  return (PassSpec){.name = name,
+                    .summary = summary,
+                    .options = options,
+                    .addDialects = addNoDialects,
+                    .prepare = prepare,
+                    .run = runPass,
+                    .createState = reportCreate,
+                    .destroyState = reportDestroy,
+                    .data = data};
+}
+
+void registerRewritePasses(void) {
+  static const OptionSpec *const *const options[RewritePassCount] = {
+      [PassConstants] = foldOptions,    [PassAlgebraic] = foldOptions,
+      [PassLinear] = fuseOptions,       [PassPadding] = fuseOptions,
+      [PassTranspose] = fuseOptions,    [PassFanout] = clampOptions,
+      [PassActivations] = clampOptions, [PassConcat] = concatOptions,
+      [PassExpand] = expandOptions};
+  // Written once, here; MLIR's registry refers to them for as long as the process lives.
+  static PassData data[RewritePassCount + 1];
+  static PassSpec specs[RewritePassCount + 1];
+  if (specs[0].name)
+    return;
+  Advisor *advisor = advisorCreate();
+  for (int i = 0; i < RewritePassCount; i++) {
+    data[i] = (PassData){.advisor = advisor, .only = (RewritePass)i};
+    specs[i] = specOf(rewritePasses[i].name, rewritePasses[i].summary, options[i], &data[i]);
+  }
+  data[RewritePassCount] = (PassData){.advisor = advisor, .combined = true};
+  specs[RewritePassCount] = specOf("tosa-opt", "Run all TensorMorph rewrites to a fixed point",
+                                   combinedOptions, &data[RewritePassCount]);
+  for (int i = 0; i < COUNT_OF(specs); i++)
+    hostRegisterPass(&specs[i]);
+}

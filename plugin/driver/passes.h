@@ -1,0 +1,8 @@
+// The passes that turn TOSA into TOSA.
+#ifndef TENSORMORPH_DRIVER_PASSES_H
+#define TENSORMORPH_DRIVER_PASSES_H
+
+void registerRewritePasses(void);
+void registerSetBatchPass(void);
+
+#endif

@@ -1,0 +1,228 @@
+#include "plugin/driver/rewriter.h"
+
+#include "plugin/host/bridges.h"
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <stdio.h>
+
+// Inline attributes live as long as the context, so larger constants go to blobs, which can be
+// freed.
+enum { MaxInlineBytes = 4096 };
+
+void insertBefore(Rewriter *rewriter, MlirOperation op) {
+  rewriter->at.block = mlirOperationGetBlock(op);
+  rewriter->at.before = op;
+}
+
+void insertAfter(Rewriter *rewriter, MlirValue value) {
+  MlirOperation op = definingOp(value);
+  bool argument = mlirOperationIsNull(op);
+  rewriter->at.block = argument ? mlirBlockArgumentGetOwner(value) : mlirOperationGetBlock(op);
+  rewriter->at.before =
+      argument ? mlirBlockGetFirstOperation(rewriter->at.block) : mlirOperationGetNextInBlock(op);
+}
+
+static void touch(Rewriter *rewriter, MlirOperation op) {
+  LIST_PUSH(rewriter->lasting, rewriter->touched, op);
+}
+
+static void suspectDead(Rewriter *rewriter, MlirOperation op) {
+  if (!mlirOperationIsNull(op))
+    LIST_PUSH(rewriter->lasting, rewriter->maybeDead, op);
+}
+
+static MlirValue noteCreated(Rewriter *rewriter, MlirOperation op) {
+  suspectDead(rewriter, op);
+  if (!opHasTrait(op, TraitConstant)) {
+    touch(rewriter, op);
+    if (rewriter->journal)
+      sketchAddsCopy(rewriter->journal, op);
+  }
+  return opResult(op);
+}
+
+MlirValue createOp(Rewriter *rewriter, OpKind kind, MlirType type, const MlirValue *operands,
+                   int operandCount, const Attribute *attributes, int attributeCount) {
+  return noteCreated(rewriter, buildOp(&rewriter->at, opKindName(kind), type, operands,
+                                       operandCount, attributes, attributeCount));
+}
+
+MlirValue createCopy(Rewriter *rewriter, MlirOperation op, MlirType type, const MlirValue *operands,
+                     int operandCount) {
+  MlirOperation copy = mlirOperationClone(op);
+  for (int i = 0; i < operandCount; i++)
+    mlirOperationSetOperand(copy, i, operands[i]);
+  mlirValueSetType(opResult(copy), type);
+  mlirOperationSetLocation(copy, rewriter->at.location);
+  mlirBlockInsertOwnedOperationBefore(rewriter->at.block, rewriter->at.before, copy);
+  return noteCreated(rewriter, copy);
+}
+
+static void freeBlob(void *allocation, const void *data, size_t size, size_t alignment) {
+  (void)data, (void)size, (void)alignment;
+  arenaFreeDetached(allocation);
+}
+
+static MlirAttribute blobAttribute(Rewriter *rewriter, MlirType type, void *data, size_t size) {
+  // MLIR resolves a clash of names by trying one suffix after another, so ours must differ.
+  char name[96];
+  snprintf(name, sizeof name, "%s_%zu", rewriter->blobPrefix, rewriter->blobs.count);
+  arenaDetach(rewriter->scratch, data);
+  MlirAttribute attribute = mlirUnmanagedDenseResourceElementsAttrGet(
+      type, stringRef(name), data, size, ArenaAlignment, true, freeBlob, data);
+  pointerMapSet(rewriter->lasting, &rewriter->blobs, attribute.ptr, 1);
+  return attribute;
+}
+
+static MlirAttribute valuesAttribute(Rewriter *rewriter, MlirType type, const Buffer *buffer) {
+  Constant constant = bufferAsConstant(buffer);
+  constant.splat = constantIsUniform(&constant);
+  size_t size = (size_t)constantBytes(&constant);
+  if (buffer->tensor.element == ElementBool) {
+    if (constant.splat)
+      return mlirDenseElementsAttrBoolSplatGet(type, constantInteger(&constant, 0));
+    int *flags = ARENA_NEW(rewriter->scratch, int, buffer->count);
+    for (int64_t i = 0; i < buffer->count; i++)
+      flags[i] = (int)constantInteger(&constant, i);
+    return mlirDenseElementsAttrBoolGet(type, buffer->count, flags);
+  }
+  // Back ends disagree on how a blob holds elements of unusual widths, and stock lowering
+  // misreads one that holds the multipliers of a rescale.
+  bool integerVector = buffer->tensor.shape.rank == 1 && !isFloat(buffer->tensor.element);
+  if (size <= MaxInlineBytes || buffer->tensor.element == ElementOther || integerVector)
+    return mlirDenseElementsAttrRawBufferGet(type, size, buffer->data);
+  return blobAttribute(rewriter, type, buffer->data, size);
+}
+
+MlirValue createConstant(Rewriter *rewriter, const Buffer *buffer) {
+  MlirType type = typeOfTensor(&buffer->tensor);
+  Attribute values = {"values", valuesAttribute(rewriter, type, buffer)};
+  return createOp(rewriter, OpConst, type, NULL, 0, &values, 1);
+}
+
+MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value) {
+  Buffer buffer = bufferCreate(rewriter->scratch, tensor, true);
+  bufferSetReal(&buffer, 0, value);
+  return createConstant(rewriter, &buffer);
+}
+
+MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count) {
+  MlirContext context = rewriter->at.context;
+  if (mlirTypeIsNull(rewriter->shapeTypes[count])) {
+    char spelling[32];
+    snprintf(spelling, sizeof spelling, "!tosa.shape<%d>", count);
+    rewriter->shapeTypes[count] = mlirTypeParseGet(context, stringRef(spelling));
+  }
+  MlirType list = tensorType(&(Shape){1, {count}}, mlirIndexTypeGet(context));
+  Attribute attribute = {"values",
+                         mlirDenseElementsAttrRawBufferGet(list, count * sizeof *values, values)};
+  return createOp(rewriter, OpConstShape, rewriter->shapeTypes[count], NULL, 0, &attribute, 1);
+}
+
+MlirValue createReshape(Rewriter *rewriter, MlirValue input, MlirType type) {
+  Tensor result;
+  if (mlirTypeEqual(mlirValueGetType(input), type) || !tensorOfType(type, &result))
+    return input;
+  MlirValue operands[] = {input, createShape(rewriter, result.shape.sizes, result.shape.rank)};
+  return createOp(rewriter, OpReshape, type, operands, 2, NULL, 0);
+}
+
+MlirValue createTranspose(Rewriter *rewriter, MlirValue input, const Permutation *permutation,
+                          MlirType type) {
+  Attribute perms = {"perms", permutationAttribute(rewriter->at.context, permutation)};
+  return createOp(rewriter, OpTranspose, type, &input, 1, &perms, 1);
+}
+
+MlirValue createClamp(Rewriter *rewriter, MlirValue input, const Clamp *clamp, MlirType type) {
+  MlirType element = mlirShapedTypeGetElementType(type);
+  Attribute attributes[] = {{"min_val", clampBound(element, clamp->min)},
+                            {"max_val", clampBound(element, clamp->max)},
+                            {"nan_mode", {NULL}}};
+  if (clamp->ignoreNan)
+    attributes[2].value =
+        mlirAttributeParseGet(rewriter->at.context, stringRef("#tosa.nan_mode<IGNORE>"));
+  return createOp(rewriter, OpClamp, type, &input, 1, attributes, clamp->ignoreNan ? 3 : 2);
+}
+
+// Each of our blobs belongs to exactly one op, because constants are never cloned.
+static bool holdsOwnBlob(const Rewriter *rewriter, MlirOperation op) {
+  return opIs(op, "tosa.const") &&
+         pointerMapGet(&rewriter->blobs, opAttribute(op, "values").ptr) >= 0;
+}
+
+bool exclusiveBuffer(Rewriter *rewriter, MlirValue value, Buffer *buffer) {
+  Constant constant;
+  if (!hasOneUse(value) || !holdsOwnBlob(rewriter, definingOp(value)) ||
+      !constantOf(value, &constant))
+    return false;
+  *buffer = (Buffer){constant.tensor, constant.count, (void *)constant.data};
+  return true;
+}
+
+void replaceOperand(Rewriter *rewriter, MlirOperation op, int index, MlirValue value) {
+  suspectDead(rewriter, opProducer(op, index));
+  mlirOperationSetOperand(op, index, value);
+  touch(rewriter, op);
+}
+
+void replaceAttribute(Rewriter *rewriter, MlirOperation op, const char *name, MlirAttribute value) {
+  mlirOperationSetInherentAttributeByName(op, stringRef(name), value);
+  touch(rewriter, op);
+}
+
+void replaceIntegers(Rewriter *rewriter, MlirOperation op, const char *name, const int64_t *values,
+                     int count) {
+  replaceAttribute(rewriter, op, name, mlirDenseI64ArrayGet(rewriter->at.context, count, values));
+}
+
+void replaceOp(Rewriter *rewriter, MlirOperation op, MlirValue value) {
+  FOR_EACH_USE(use, opResult(op)) { touch(rewriter, mlirOpOperandGetOwner(use)); }
+  mlirValueReplaceAllUsesOfWith(opResult(op), value);
+  suspectDead(rewriter, op);
+}
+
+void interpose(Rewriter *rewriter, MlirValue original, MlirValue derived) {
+  MlirOperation maker = definingOp(derived);
+  FOR_EACH_USE(use, original) { touch(rewriter, mlirOpOperandGetOwner(use)); }
+  mlirValueReplaceAllUsesExcept(original, derived, 1, &maker);
+}
+
+void markAbsorbing(Rewriter *rewriter, MlirOperation op) {
+  MlirLocation both[] = {mlirOperationGetLocation(op), rewriter->at.location};
+  mlirOperationSetLocation(
+      op, mlirLocationFusedGet(rewriter->at.context, 2, both, mlirAttributeGetNull()));
+}
+
+bool isErased(MlirOperation op) { return mlirBlockIsNull(mlirOperationGetBlock(op)); }
+
+static bool isDead(MlirOperation op) {
+  return !isErased(op) && mlirOperationGetNumResults(op) == 1 &&
+         mlirOpOperandIsNull(mlirValueGetFirstUse(opResult(op))) && opKind(op) != OpUnknown;
+}
+
+void eraseDeadOps(Rewriter *rewriter) {
+  while (rewriter->maybeDead.count > 0) {
+    MlirOperation op = rewriter->maybeDead.items[--rewriter->maybeDead.count];
+    if (!isDead(op))
+      continue;
+    if (rewriter->journal && !opHasTrait(op, TraitConstant))
+      sketchRemoves(rewriter->journal, op);
+    if (holdsOwnBlob(rewriter, op))
+      hostReleaseResource(opAttribute(op, "values"));
+    for (int i = 0; i < opOperandCount(op); i++)
+      suspectDead(rewriter, opProducer(op, i));
+    LIST_PUSH(rewriter->lasting, rewriter->erased, op);
+    mlirOperationSetOperands(op, 0, NULL);
+    mlirOperationRemoveFromParent(op);
+  }
+}
+
+void eraseIfDead(Rewriter *rewriter, MlirOperation op) {
+  suspectDead(rewriter, op);
+  eraseDeadOps(rewriter);
+}
+
+void destroyErasedOps(Rewriter *rewriter) {
+  while (rewriter->erased.count > 0)
+    mlirOperationDestroy(rewriter->erased.items[--rewriter->erased.count]);
+}

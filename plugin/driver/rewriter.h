@@ -1,0 +1,71 @@
+// The only way for a rule to change the graph. It keeps the worklist informed, removes what a
+// rewrite leaves dead, and owns the blobs of the large constants that it made.
+#ifndef TENSORMORPH_DRIVER_REWRITER_H
+#define TENSORMORPH_DRIVER_REWRITER_H
+
+#include "plugin/driver/sketch.h"
+#include "plugin/ir/buffer.h"
+#include "plugin/ir/clamp.h"
+#include "plugin/ir/uses.h"
+
+typedef LIST_OF(MlirOperation) OpList;
+
+typedef struct {
+  Builder at;
+  Arena *scratch;  // cleared after each rewrite
+  Arena *lasting;  // cleared after the function
+  Sketch *journal; // if set, receives the ops that are created and erased
+
+  OpList touched; // to be visited again
+  OpList maybeDead;
+  OpList erased; // out of their block, but not yet destroyed, so that lists may still name them
+
+  const char *blobPrefix;
+  PointerMap blobs; // the attributes whose bytes we own
+  MlirType shapeTypes[(2 * MaxRank) + 1];
+} Rewriter;
+
+// New ops go before the root of the match, unless one of these says otherwise.
+void insertBefore(Rewriter *rewriter, MlirOperation op);
+void insertAfter(Rewriter *rewriter, MlirValue value);
+
+MlirValue createOp(Rewriter *rewriter, OpKind kind, MlirType type, const MlirValue *operands,
+                   int operandCount, const Attribute *attributes, int attributeCount);
+
+// A copy of the op, attributes and all, with another result type and other leading operands.
+MlirValue createCopy(Rewriter *rewriter, MlirOperation op, MlirType type, const MlirValue *operands,
+                     int operandCount);
+
+// Takes over the buffer, which must come from the scratch arena.
+MlirValue createConstant(Rewriter *rewriter, const Buffer *buffer);
+MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value);
+MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count);
+
+// The type may have one dynamic axis.
+MlirValue createReshape(Rewriter *rewriter, MlirValue input, MlirType type);
+MlirValue createTranspose(Rewriter *rewriter, MlirValue input, const Permutation *permutation,
+                          MlirType type);
+MlirValue createClamp(Rewriter *rewriter, MlirValue input, const Clamp *clamp, MlirType type);
+
+// The bytes of a constant that this rewriter made and only one op uses; they may be changed.
+bool exclusiveBuffer(Rewriter *rewriter, MlirValue value, Buffer *buffer);
+
+void replaceOperand(Rewriter *rewriter, MlirOperation op, int index, MlirValue value);
+void replaceAttribute(Rewriter *rewriter, MlirOperation op, const char *name, MlirAttribute value);
+void replaceIntegers(Rewriter *rewriter, MlirOperation op, const char *name, const int64_t *values,
+                     int count);
+void replaceOp(Rewriter *rewriter, MlirOperation op, MlirValue value);
+
+// Sends every use of the original to `derived`, but for that of the op that makes `derived`.
+void interpose(Rewriter *rewriter, MlirValue original, MlirValue derived);
+
+// Gives an op that absorbed others the location of them all.
+void markAbsorbing(Rewriter *rewriter, MlirOperation op);
+
+// For the driver.
+bool isErased(MlirOperation op);
+void eraseIfDead(Rewriter *rewriter, MlirOperation op);
+void eraseDeadOps(Rewriter *rewriter);
+void destroyErasedOps(Rewriter *rewriter);
+
+#endif

@@ -1,0 +1,162 @@
+// tensormorph-set-batch: pins the dynamic first axis of the arguments, and carries it to the
+// results.
+#include "plugin/driver/passes.h"
+
+#include "plugin/host/passes.h"
+#include "plugin/ir/tensor.h"
+#include "plugin/ir/traits.h"
+#include "plugin/ir/uses.h"
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <stdlib.h>
+
+static const char inference[] = "tosa-infer-shapes";
+
+static const OptionSpec sizeOption = {"size", OptionInteger, "1", "The batch size"};
+
+typedef struct {
+  PassInstance *pass;
+  MlirOperation function;
+  bool mayReadSiblings; // not when nested under func.func: other threads are changing them
+  bool called, failed;
+} Pinning;
+
+static MlirWalkResult findReference(MlirOperation op, void *data) {
+  Pinning *pinning = data;
+  if (!opIs(op, "func.call") && !opIs(op, "func.constant"))
+    return MlirWalkResultAdvance;
+  MlirAttribute callee = opAttribute(op, opIs(op, "func.call") ? "callee" : "value");
+  pinning->called =
+      mlirStringRefEqual(mlirFlatSymbolRefAttrGetValue(callee),
+                         mlirStringAttrGetValue(opAttribute(pinning->function, "sym_name")));
+  return pinning->called ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+}
+
+static bool hasDynamicBatch(MlirValue value, Tensor *tensor) {
+  return tensorOf(value, tensor) && tensor->shape.rank > 0 && tensor->shape.sizes[0] == DynamicSize;
+}
+
+// Ops of other dialects keep the type that they were verified with, through a cast.
+static void pinArgument(MlirValue argument, const Tensor *pinned) {
+  MlirBlock block = mlirBlockArgumentGetOwner(argument);
+  MlirType loose = mlirValueGetType(argument);
+  Builder builder = builderBefore(mlirBlockGetFirstOperation(block));
+  mlirValueSetType(argument, typeOfTensor(pinned));
+  MlirOperation cast = buildOp(&builder, "tensor.cast", loose, &argument, 1, NULL, 0);
+  for (MlirOpOperand use = mlirValueGetFirstUse(argument), next; !mlirOpOperandIsNull(use);
+       use = next) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    next = mlirOpOperandGetNextUse(use);
+    if (!mlirOperationEqual(user, cast) &&
+        (opKind(user) == OpUnknown || opKind(user) == OpTensorCast))
+      mlirOperationSetOperand(user, mlirOpOperandGetOperandNumber(use), opResult(cast));
+  }
+  if (mlirOpOperandIsNull(mlirValueGetFirstUse(opResult(cast))))
+    mlirOperationDestroy(cast);
+}
+
+// Inference keeps the result types by casting back to them; the function can return more instead.
+static void returnStaticTypes(MlirOperation terminator) {
+  for (int i = 0; i < opOperandCount(terminator); i++) {
+    MlirOperation cast = opProducer(terminator, i);
+    Tensor tensor;
+    if (!opIs(cast, "tensor.cast") || !tensorOf(opOperand(cast, 0), &tensor) ||
+        hasDynamicBatch(opOperand(cast, 0), &tensor))
+      continue;
+    mlirOperationSetOperand(terminator, i, opOperand(cast, 0));
+    if (mlirOpOperandIsNull(mlirValueGetFirstUse(opResult(cast))))
+      mlirOperationDestroy(cast);
+  }
+}
+
+// `terminator` is null if the result types stay.
+static bool updateSignature(MlirOperation function, MlirBlock entry, MlirOperation terminator) {
+  MlirType old = mlirTypeAttrGetValue(opAttribute(function, "function_type"));
+  intptr_t inputs = mlirFunctionTypeGetNumInputs(old), results = mlirFunctionTypeGetNumResults(old);
+  MlirType *types = calloc((size_t)(inputs + results), sizeof *types);
+  if (!types)
+    return fail(mlirOperationGetLocation(function), "out of memory");
+  for (int i = 0; i < inputs; i++)
+    types[i] = mlirValueGetType(mlirBlockGetArgument(entry, i));
+  for (int i = 0; i < results; i++)
+    types[inputs + i] = mlirOperationIsNull(terminator)
+                            ? mlirFunctionTypeGetResult(old, i)
+                            : mlirValueGetType(opOperand(terminator, i));
+  MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), inputs, types, results,
+                                      types + inputs);
+  mlirOperationSetInherentAttributeByName(function, stringRef("function_type"),
+                                          mlirTypeAttrGet(type));
+  free(types);
+  return true;
+}
+
+static bool pinFunction(Pinning *pinning, MlirOperation function) {
+  MlirBlock entry = mlirRegionGetFirstBlock(mlirOperationGetRegion(function, 0));
+  Tensor tensor;
+  bool dynamic = false;
+  for (int i = 0; !mlirBlockIsNull(entry) && i < mlirBlockGetNumArguments(entry); i++)
+    dynamic |= hasDynamicBatch(mlirBlockGetArgument(entry, i), &tensor);
+  if (!dynamic)
+    return true;
+  // A function that others call keeps the signature that they expect.
+  pinning->function = function;
+  pinning->called = false;
+  MlirOperation parent = mlirOperationGetParentOperation(function);
+  if (pinning->mayReadSiblings && !mlirOperationIsNull(parent))
+    mlirOperationWalk(parent, findReference, pinning, MlirWalkPreOrder);
+  if (pinning->called)
+    return true;
+  for (int i = 0; i < mlirBlockGetNumArguments(entry); i++) {
+    if (hasDynamicBatch(mlirBlockGetArgument(entry, i), &tensor)) {
+      tensor.shape.sizes[0] = optionInteger(pinning->pass, &sizeOption);
+      pinArgument(mlirBlockGetArgument(entry, i), &tensor);
+    }
+  }
+  if (!updateSignature(function, entry, (MlirOperation){NULL}) ||
+      !hostRunPipeline(pinning->pass, function, inference))
+    return fail(mlirOperationGetLocation(function),
+                "size: the graph does not work with a batch of %lld",
+                (long long)optionInteger(pinning->pass, &sizeOption));
+  MlirOperation terminator = mlirBlockGetTerminator(entry);
+  if (!mlirBlockIsNull(mlirBlockGetNextInRegion(entry)) || !opIs(terminator, "func.return"))
+    return true;
+  returnStaticTypes(terminator);
+  return updateSignature(function, entry, terminator);
+}
+
+static MlirWalkResult pinIfFunction(MlirOperation op, void *data) {
+  Pinning *pinning = data;
+  if (!opIs(op, "func.func"))
+    return MlirWalkResultAdvance;
+  pinning->failed = !pinFunction(pinning, op);
+  return pinning->failed ? MlirWalkResultInterrupt : MlirWalkResultSkip;
+}
+
+static bool run(const PassSpec *spec, PassInstance *pass, MlirOperation root) {
+  (void)spec;
+  Pinning pinning = {.pass = pass, .mayReadSiblings = !opIs(root, "func.func")};
+  mlirOperationWalk(root, pinIfFunction, &pinning, MlirWalkPreOrder);
+  return !pinning.failed;
+}
+
+static bool prepare(const PassSpec *spec, PassInstance *pass, MlirContext context) {
+  (void)spec;
+  int64_t size = optionInteger(pass, &sizeOption);
+  return size >= 1 || fail(mlirLocationUnknownGet(context),
+                           "size: %lld is not a batch size of 1 or more", (long long)size);
+}
+
+static void addDialects(MlirDialectRegistry registry) {
+  hostAddPipelineDialects(registry, inference);
+}
+
+void registerSetBatchPass(void) {
+  static const OptionSpec *const options[] = {&sizeOption, NULL};
+  static const PassSpec spec = {.name = "tensormorph-set-batch",
+                                .summary = "Pin a dynamic batch size",
+                                .options = options,
+                                .addDialects = addDialects,
+                                .prepare = prepare,
+                                .run = run};
+  hostRegisterPass(&spec);
+}

@@ -1,0 +1,38 @@
+// What a rewrite would remove and add, told before anything changes.
+#ifndef TENSORMORPH_DRIVER_SKETCH_H
+#define TENSORMORPH_DRIVER_SKETCH_H
+
+#include "features/vector.h"
+#include "plugin/ir/arena.h"
+#include "plugin/ir/tensor.h"
+#include "plugin/ir/traits.h"
+
+// A tensor that is unranked, or a value that is no tensor, has a negative rank.
+typedef struct {
+  const char *name;
+  MlirLocation location;
+  Tensor result;
+  Tensor *operands;
+  int operandCount;
+} SketchOp;
+
+typedef struct {
+  Arena *arena;
+  MlirOperation anchor; // or the concat or transpose that the rewrite is about
+  bool feedsAnchor;     // the absorbed ops stand before the anchor
+  LIST_OF(SketchOp) removed, added;
+} Sketch;
+
+// What is returned may be amended until the next call.
+void sketchRemoves(Sketch *sketch, MlirOperation op);
+SketchOp *sketchAddsCopy(Sketch *sketch, MlirOperation op);
+SketchOp *sketchChanges(Sketch *sketch, MlirOperation op);
+
+// An op whose operands all have the result's shape.
+SketchOp *sketchAdds(Sketch *sketch, OpKind kind, const Tensor *result, int operandCount);
+
+Tensor sketchTensor(MlirValue value);
+
+FeatureVector sketchFeatures(const Sketch *sketch, CandidateFamily family, const char *rule);
+
+#endif

@@ -1,0 +1,53 @@
+// Memory that is freed all at once, and the list and map that live in it.
+#ifndef TENSORMORPH_IR_ARENA_H
+#define TENSORMORPH_IR_ARENA_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { ArenaAlignment = 16 };
+
+typedef struct ArenaBlock ArenaBlock;
+
+// Allocation never returns NULL: without memory it jumps to `outOfMemory`.
+typedef struct {
+  ArenaBlock *newest;
+  jmp_buf *outOfMemory;
+} Arena;
+
+void *arenaZeroed(Arena *arena, size_t count, size_t size);
+void *arenaUninitialized(Arena *arena, size_t count, size_t size);
+void arenaClear(Arena *arena);
+
+// Lets an allocation outlive the arena, until arenaFreeDetached.
+void arenaDetach(Arena *arena, void *data);
+void arenaFreeDetached(void *data);
+
+#define ARENA_NEW(arena, Type, count) ((Type *)arenaZeroed(arena, (size_t)(count), sizeof(Type)))
+
+// A growing array. Start from {0}.
+#define LIST_OF(Type)                                                                              \
+  struct {                                                                                         \
+    Type *items;                                                                                   \
+    int count, capacity;                                                                           \
+  }
+
+#define LIST_PUSH(arena, list, item)                                                               \
+  ((list).items =                                                                                  \
+       arenaReserve(arena, (list).items, (list).count, &(list).capacity, sizeof *(list).items),    \
+   (list).items[(list).count] = (item), (void)(list).count++)
+
+void *arenaReserve(Arena *arena, void *items, int count, int *capacity, size_t size);
+
+// A map from pointers to integers. Start from {0}.
+typedef struct {
+  struct PointerMapEntry *entries;
+  size_t count, capacity;
+} PointerMap;
+
+// -1 if the key is absent.
+int pointerMapGet(const PointerMap *map, const void *key);
+void pointerMapSet(Arena *arena, PointerMap *map, const void *key, int value);
+
+#endif

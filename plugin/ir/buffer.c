@@ -1,0 +1,200 @@
+#include "plugin/ir/buffer.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+Buffer bufferCreate(Arena *arena, const Tensor *tensor, bool splat) {
+  int64_t count = splat ? 1 : elementCount(&tensor->shape);
+  return (Buffer){*tensor, count,
+                  arenaUninitialized(arena, (size_t)count, (size_t)storedBytes(tensor))};
+}
+
+Constant bufferAsConstant(const Buffer *buffer) {
+  return (Constant){.tensor = buffer->tensor,
+                    .count = elementCount(&buffer->tensor.shape),
+                    .data = buffer->data,
+                    .splat = buffer->count == 1};
+}
+
+double highestValue(Element element) {
+  static const double highest[] = {
+      [ElementBool] = 1,          [ElementI8] = INT8_MAX,       [ElementI16] = INT16_MAX,
+      [ElementI32] = INT32_MAX,   [ElementI64] = 0x1p63 - 1024, [ElementF16] = 65504,
+      [ElementBF16] = 0x1.FEp127, [ElementF32] = FLT_MAX};
+  return highest[element];
+}
+
+double lowestValue(Element element) {
+  if (element == ElementBool)
+    return 0;
+  return isFloat(element) ? -highestValue(element) : -ldexp(1, (8 * elementBytes(element)) - 1);
+}
+
+double smallestNormal(Element element) { return element == ElementF16 ? 0x1p-14 : FLT_MIN; }
+
+double roundToElement(Element element, double value) {
+  if (element == ElementF32)
+    return (float)value;
+  if (!isfinite(value))
+    return value;
+  int fractionBits = element == ElementF16 ? 10 : 7;
+  double step = ldexp(1, ilogb(fmax(fabs(value), smallestNormal(element))) - fractionBits);
+  double rounded = nearbyint(value / step) * step;
+  return fabs(rounded) > highestValue(element) ? copysign(INFINITY, value) : rounded;
+}
+
+bool fitsElement(Element element, double value) {
+  if (isFloat(element))
+    return isfinite(roundToElement(element, value));
+  // Beyond 2^53 a double may already have lost integer bits.
+  return value >= lowestValue(element) && value <= highestValue(element) && fabs(value) < 0x1p53;
+}
+
+void bufferSetInteger(const Buffer *buffer, int64_t index, int64_t value) {
+  switch (elementBytes(buffer->tensor.element)) {
+  case 1:
+    ((uint8_t *)buffer->data)[index] = (uint8_t)value;
+    break;
+  case 2:
+    ((uint16_t *)buffer->data)[index] = (uint16_t)value;
+    break;
+  case 4:
+    ((uint32_t *)buffer->data)[index] = (uint32_t)value;
+    break;
+  default:
+    ((int64_t *)buffer->data)[index] = value;
+  }
+}
+
+// The value is already rounded to f16. Scaled by 2^-112, a float has the exponent bias of an f16.
+static uint32_t halfBits(double value) {
+  float scaled = (float)ldexp(fabs(value), -112);
+  uint32_t bits = 0;
+  memcpy(&bits, &scaled, sizeof bits);
+  return (signbit(value) ? 0x8000 : 0) | ((bits >> 13) & 0x7FFF);
+}
+
+void bufferSetReal(const Buffer *buffer, int64_t index, double value) {
+  Element element = buffer->tensor.element;
+  if (!isFloat(element)) {
+    bufferSetInteger(buffer, index, (int64_t)value);
+    return;
+  }
+  float rounded = (float)roundToElement(element, value);
+  uint32_t bits = 0;
+  memcpy(&bits, &rounded, sizeof bits);
+  if (element != ElementF32)
+    bits = element == ElementF16 ? halfBits(rounded) : bits >> 16;
+  bufferSetInteger(buffer, index, bits);
+}
+
+Layout denseLayout(const Shape *shape) {
+  Layout layout = {0};
+  int64_t stride = 1;
+  for (int axis = shape->rank - 1; axis >= 0; axis--) {
+    layout.strides[axis] = shape->sizes[axis] == 1 ? 0 : stride;
+    stride *= shape->sizes[axis];
+  }
+  return layout;
+}
+
+int64_t layoutIndex(const Layout *layout, const Shape *shape, int64_t position) {
+  int64_t index = layout->offset;
+  for (int axis = shape->rank - 1; axis >= 0 && position > 0; axis--) {
+    index += position % shape->sizes[axis] * layout->strides[axis];
+    position /= shape->sizes[axis];
+  }
+  return index;
+}
+
+typedef struct {
+  int64_t size, to, from;
+} CopyAxis;
+
+// Inlined for each common width, so that the memcpy is one move. A far-strided source is read in
+// narrow bands, whose cache lines the next rows use up.
+static inline __attribute__((always_inline)) void
+copyPlane(char *to, const char *from, CopyAxis rows, CopyAxis columns, int64_t width) {
+  int64_t band = columns.from > 32 ? 32 : columns.size;
+  for (int64_t first = 0; first < columns.size; first += band) {
+    int64_t end = first + band < columns.size ? first + band : columns.size;
+    for (int64_t row = 0; row < rows.size; row++) {
+      char *target = to + (row * rows.to * width);
+      const char *source = from + (row * rows.from * width);
+      if (columns.to == 1 && columns.from == 1) {
+        memcpy(target, source, (size_t)(columns.size * width));
+        continue;
+      }
+#pragma GCC unroll 4
+      for (int64_t column = first; column < end; column++)
+        memcpy(target + (column * columns.to * width), source + (column * columns.from * width),
+               (size_t)width);
+    }
+  }
+}
+
+static void copyElements(const Buffer *buffer, int64_t to, const Constant *source, int64_t from,
+                         CopyAxis rows, CopyAxis columns) {
+  if (source->bitPacked) {
+    for (int64_t row = 0; row < rows.size; row++)
+      for (int64_t column = 0; column < columns.size; column++)
+        bufferSetInteger(
+            buffer, to + (row * rows.to) + (column * columns.to),
+            constantInteger(source, from + (row * rows.from) + (column * columns.from)));
+    return;
+  }
+  int64_t width = storedBytes(&buffer->tensor);
+  char *target = (char *)buffer->data + (to * width);
+  const char *bytes = (const char *)source->data + (from * width);
+  if (width == 4)
+    copyPlane(target, bytes, rows, columns, 4);
+  else if (width == 2)
+    copyPlane(target, bytes, rows, columns, 2);
+  else if (width == 1)
+    copyPlane(target, bytes, rows, columns, 1);
+  else
+    copyPlane(target, bytes, rows, columns, width);
+}
+
+void bufferCopy(const Buffer *buffer, const Layout *to, const Constant *source, const Layout *from,
+                const int64_t *sizes, int rank) {
+  // Innermost first, without unit axes, and with neighbours joined where both sides allow it.
+  CopyAxis axes[2 * MaxRank] = {{1, 0, 0}, {1, 0, 0}};
+  int count = 0;
+  for (int axis = rank - 1; axis >= 0; axis--) {
+    CopyAxis next = {sizes[axis], to->strides[axis], source->splat ? 0 : from->strides[axis]};
+    CopyAxis *inner = count ? &axes[count - 1] : NULL;
+    if (inner && next.to == inner->to * inner->size && next.from == inner->from * inner->size)
+      inner->size *= next.size;
+    else if (next.size != 1)
+      axes[count++] = next;
+  }
+  int64_t planes = 1;
+  for (int axis = 2; axis < count; axis++)
+    planes *= axes[axis].size;
+  for (int64_t plane = 0; plane < planes; plane++) {
+    int64_t target = to->offset, origin = source->splat ? 0 : from->offset, rest = plane;
+    for (int axis = 2; axis < count; rest /= axes[axis++].size) {
+      target += rest % axes[axis].size * axes[axis].to;
+      origin += rest % axes[axis].size * axes[axis].from;
+    }
+    copyElements(buffer, target, source, origin, axes[1], axes[0]);
+  }
+}
+
+Buffer bufferGather(Arena *arena, const Shape *shape, const Constant *source, const Layout *from) {
+  Tensor tensor = source->tensor;
+  tensor.shape = *shape;
+  Buffer buffer = bufferCreate(arena, &tensor, source->splat);
+  Layout to = denseLayout(shape);
+  bufferCopy(&buffer, &to, source, from, shape->sizes, source->splat ? 0 : shape->rank);
+  return buffer;
+}
+
+Buffer bufferTranspose(Arena *arena, const Constant *source, const Permutation *permutation) {
+  Tensor result = permuteTensor(&source->tensor, permutation);
+  Layout from = denseLayout(&source->tensor.shape);
+  permuteGroups(from.strides, 1, permutation);
+  return bufferGather(arena, &result.shape, source, &from);
+}

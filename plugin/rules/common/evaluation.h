@@ -1,0 +1,27 @@
+// What the rules that evaluate an op on constants share. Their `match` computes the result.
+#ifndef TENSORMORPH_RULES_COMMON_EVALUATION_H
+#define TENSORMORPH_RULES_COMMON_EVALUATION_H
+
+#include "plugin/rules/rule.h"
+
+typedef struct {
+  MlirOperation op;
+  Constant *operands; // the data operands
+  int operandCount;
+  bool allSplats;
+  Tensor tensor; // of the result
+  Buffer result;
+} Evaluation;
+
+// False unless all data operands are constants; refuses those that cannot be read.
+// With `numeric`, they and the result must have elements that we can compute with.
+bool readOperands(Matcher *matcher, Evaluation *evaluation, bool numeric);
+
+// Refuses a result beyond max-constant-growth.
+bool allocateResult(Matcher *matcher, Evaluation *evaluation, bool splat);
+
+bool refuseUnpredictable(Matcher *matcher);
+
+void buildEvaluation(const void *evaluation, Rewriter *rewriter);
+
+#endif

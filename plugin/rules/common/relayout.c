@@ -1,0 +1,119 @@
+#include "plugin/rules/common/relayout.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+
+static bool hasRank(MlirValue value, int rank) {
+  Tensor tensor;
+  return tensorOf(value, &tensor) && tensor.shape.rank == rank && tensor.element != ElementOther;
+}
+
+static bool hasConstantShapes(MlirOperation op, int operands, int length) {
+  int64_t values[2 * MaxRank];
+  for (int i = 1; i <= operands; i++)
+    if (shapeValues(opOperand(op, i), values, COUNT_OF(values)) != length)
+      return false;
+  return true;
+}
+
+bool canRelayout(MlirOperation op, const Permutation *permutation, bool windows) {
+  OpKind kind = opKind(op);
+  int rank = permutation->rank, traits = opKindTraits(kind);
+  if (kind == OpUnknown || !hasRank(opResult(op), kind == OpArgmax ? rank - 1 : rank))
+    return false;
+  for (int i = 0; i < dataOperandCount(op); i++)
+    if (!hasRank(opOperand(op, i), rank))
+      return false;
+  bool keepsLastAxis = permutation->axes[rank - 1] == rank - 1;
+  Constant weights;
+  if (traits & (TraitConvolution | TraitPool))
+    return windows && keepsLastAxis && permutation->axes[0] == 0 &&
+           ((traits & TraitPool) || constantOf(opOperand(op, 1), &weights));
+  switch (kind) {
+  case OpRescale:
+    return keepsLastAxis || !opFlag(op, "per_channel");
+  case OpSlice:
+    return hasConstantShapes(op, 2, rank);
+  case OpTile:
+    return hasConstantShapes(op, 1, rank);
+  case OpPad:
+    return hasConstantShapes(op, 1, 2 * rank);
+  case OpConcat:
+  case OpReverse:
+  case OpIdentity:
+    return true;
+  default:
+    return (traits & (TraitElementwise | TraitReduction)) != 0;
+  }
+}
+
+Permutation resultPermutation(MlirOperation op, const Permutation *permutation) {
+  if (opKind(op) != OpArgmax)
+    return *permutation;
+  int64_t dropped = opInteger(op, "axis");
+  Permutation rest = {0};
+  for (int i = 0; i < permutation->rank; i++)
+    if (permutation->axes[i] != dropped)
+      rest.axes[rest.rank++] = permutation->axes[i] - (permutation->axes[i] > dropped);
+  return rest;
+}
+
+static void permuteConstant(Rewriter *rewriter, MlirOperation op, int operand,
+                            const Permutation *permutation) {
+  Constant constant;
+  if (!constantOf(opOperand(op, operand), &constant))
+    return;
+  Tensor permuted = permuteTensor(&constant.tensor, permutation);
+  if (shapesEqual(&permuted.shape, &constant.tensor.shape) &&
+      (constant.splat || actsAsReshape(&constant.tensor.shape, permutation)))
+    return;
+  Buffer buffer = bufferTranspose(rewriter->scratch, &constant, permutation);
+  replaceOperand(rewriter, op, operand, createConstant(rewriter, &buffer));
+}
+
+static void permuteShape(Rewriter *rewriter, MlirOperation op, int operand,
+                         const Permutation *permutation) {
+  int64_t values[2 * MaxRank];
+  int count = shapeValues(opOperand(op, operand), values, COUNT_OF(values));
+  permuteGroups(values, count / permutation->rank, permutation);
+  replaceOperand(rewriter, op, operand, createShape(rewriter, values, count));
+}
+
+static void permuteWindow(Rewriter *rewriter, MlirOperation op, const Permutation *permutation) {
+  static const char *const names[] = {"kernel", "stride", "dilation", "pad", "out_pad"};
+  Permutation spatial = {.rank = permutation->rank - 2};
+  for (int i = 0; i < spatial.rank; i++)
+    spatial.axes[i] = permutation->axes[i + 1] - 1;
+  for (int i = 0; i < COUNT_OF(names); i++) {
+    int64_t values[6];
+    if (mlirAttributeIsNull(opAttribute(op, names[i])) ||
+        !mlirOperationHasInherentAttributeByName(op, stringRef(names[i])))
+      continue;
+    int count = opIntegers(op, names[i], values, COUNT_OF(values));
+    permuteGroups(values, count / spatial.rank, &spatial);
+    replaceIntegers(rewriter, op, names[i], values, count);
+  }
+  Permutation depthwise = {4, {spatial.axes[0], spatial.axes[1], 2, 3}};
+  if (opHasTrait(op, TraitConvolution))
+    permuteConstant(rewriter, op, 1, opKind(op) == OpDepthwiseConv2d ? &depthwise : permutation);
+}
+
+void relayout(Rewriter *rewriter, MlirOperation op, const Permutation *permutation) {
+  OpKind kind = opKind(op);
+  Permutation ofResult = resultPermutation(op, permutation);
+  Tensor result = sketchTensor(opResult(op)), permuted = permuteTensor(&result, &ofResult);
+  mlirValueSetType(opResult(op), typeOfTensor(&permuted));
+  insertBefore(rewriter, op);
+  for (int i = 0; i < dataOperandCount(op); i++)
+    permuteConstant(rewriter, op, i, permutation);
+  if (kind == OpSlice || kind == OpTile || kind == OpPad)
+    permuteShape(rewriter, op, 1, permutation);
+  if (kind == OpSlice)
+    permuteShape(rewriter, op, 2, permutation);
+  if (opHasTrait(op, TraitConvolution | TraitPool))
+    permuteWindow(rewriter, op, permutation);
+  if (kind == OpReverse || opHasTrait(op, TraitReduction | TraitConcat)) {
+    int axis = invertPermutation(permutation).axes[opInteger(op, "axis")];
+    replaceAttribute(rewriter, op, "axis",
+                     mlirIntegerAttrGet(mlirAttributeGetType(opAttribute(op, "axis")), axis));
+  }
+}

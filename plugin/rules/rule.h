@@ -1,0 +1,75 @@
+// A rule is one rewrite. `match` changes nothing, `describe` tells what would go and come, and
+// `build` does it. The driver does the rest: numerics gate, veto, dead ops, locations and the log.
+//
+// The driver ends because each rule lowers one of these, and raises none above it:
+//   1. the bytes that are transposed, then the number of transposes;
+//   2. the constant arithmetic, pads and unfused clamps that have an anchor before or after them;
+//   3. the number of ops between the inputs and the concats;
+//   4. the number of ops, then the size of their results.
+//
+// These float identities do not hold, and need the fp-mode beside them:
+//   x + 0 = x            relaxed   -0 + 0 is +0
+//   (x * a) * b = x * ab relaxed   it rounds once instead of twice; so does all reassociation
+//   x * 0 = 0            finite    NaN * 0 and infinity * 0 are NaN
+//   clamp(x, -max, max) = x  finite    it changes infinities
+#ifndef TENSORMORPH_RULES_RULE_H
+#define TENSORMORPH_RULES_RULE_H
+
+#include "plugin/driver/rewriter.h"
+#include "plugin/ir/numerics.h"
+
+typedef struct {
+  FpMode fpMode;
+  double maxConstantGrowth;
+  bool eraseFusedClamps;
+  bool combined; // in tosa-opt, not in a single pass
+  bool advised;  // an advisor will judge the match
+} RuleOptions;
+
+typedef struct {
+  MlirOperation root;
+  OpKind kind; // of the root
+  const RuleOptions *options;
+  Arena *scratch; // lasts until the rewrite is built or dropped
+
+  const char *reason; // set by refuse
+  FpMode needs;       // set by needFpMode
+
+  // Lasts for one sweep over the graph, so that a rule judges a large region only once.
+  Arena *sweep;
+  PointerMap *judged;
+} Matcher;
+
+typedef struct {
+  const char *name;
+  const char *summary; // the log's reason for applying it
+  int roots;           // the traits of the ops to try
+  size_t matchSize;    // `match` starts zeroed
+
+  // False without a reason means that the pattern is not there at all.
+  bool (*match)(Matcher *matcher, void *match);
+  // Only for rules that an advisor may veto.
+  void (*describe)(const void *match, Sketch *sketch);
+  void (*build)(const void *match, Rewriter *rewriter);
+} Rule;
+
+// The pattern is there, but may not be rewritten. Returns false, for `return refuse(...)`.
+static inline bool refuse(Matcher *matcher, const char *reason) {
+  matcher->reason = reason;
+  return false;
+}
+
+// On floats the rewrite is right only from this mode on.
+static inline void needFpMode(Matcher *matcher, Element element, FpMode mode) {
+  if (isFloat(element) && mode > matcher->needs)
+    matcher->needs = mode;
+}
+
+// Whether a constant of `after` bytes may take the place of constants of `before` bytes.
+static inline bool growthAllowed(const Matcher *matcher, double before, double after) {
+  enum { TinyBytes = 1024 };
+  return after <= TinyBytes ||
+         (after <= matcher->options->maxConstantGrowth * before && after <= MaxBufferElements);
+}
+
+#endif

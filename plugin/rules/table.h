@@ -1,0 +1,60 @@
+// Which rule belongs to which pass, and when it runs.
+#ifndef TENSORMORPH_RULES_TABLE_H
+#define TENSORMORPH_RULES_TABLE_H
+
+#include "plugin/rules/rule.h"
+
+typedef enum {
+  PassConstants,
+  PassAlgebraic,
+  PassLinear,
+  PassPadding,
+  PassTranspose,
+  PassFanout,
+  PassActivations,
+  PassConcat,
+  PassExpand, // the only one that is no part of tosa-opt
+} RewritePass;
+
+enum { RewritePassCount = PassExpand + 1 };
+
+// Each stage is one sweep over the graph. The rules of the first two also clean up after the
+// others. Those from StageFanout on wait until the earlier ones have nothing left to do.
+typedef enum {
+  StageConstants,
+  StageAlgebra,
+  StageNeighbours,
+  StageLinear,
+  StageChains,
+  StageRegions,
+  StageBaking,
+  StageReshapes,
+  StageBounds,
+  StageActivations,
+  StageFanout,
+  StageConcat,
+  StageDuplicates,
+} Stage;
+
+enum { StageCount = StageDuplicates + 1 };
+
+typedef struct {
+  const Rule *rule;
+  RewritePass pass;
+  Stage stage;
+} RuleEntry;
+
+// A rule may stand twice; it then runs for the first of its passes that is on.
+extern const RuleEntry ruleTable[];
+extern const int ruleTableSize;
+
+typedef struct {
+  const char *name;
+  const char *summary;
+  bool structural; // its rewrites are scored, and may be vetoed
+  CandidateFamily family;
+} PassInfo;
+
+extern const PassInfo rewritePasses[RewritePassCount];
+
+#endif
