@@ -51,7 +51,7 @@ def imports_faithfully(as_module, tmp_path):
 
 
 def test_resampling_and_slicing_need_no_gather(torch, imports_faithfully):
-    functional, row = torch.nn.functional, torch.randn(1, 2, 1, 7)
+    functional, row, filters = torch.nn.functional, torch.randn(1, 2, 1, 7), torch.randn(2, 3, 3, 4)
 
     def function(x):
         return {
@@ -63,6 +63,10 @@ def test_resampling_and_slicing_need_no_gather(torch, imports_faithfully):
             "replicate": functional.pad(x, (1, 2, 0, 3), "replicate"),
             "even": x[..., ::2, ::2],
             "odd": x[:, ::2, 1::3, -6:-1:2],
+            "grouped transposed convolution": functional.conv_transpose2d(
+                x, filters, None, (2, 3), (2, 1), (1, 0), groups=2, dilation=(1, 2)
+            ),
+            "pool of channels last": functional.adaptive_avg_pool2d(x.permute(0, 3, 1, 2), 1),
             "roll": x.roll((2, -1), (2, 3)),
             "weight in a list": torch.cat([row, x], 2),
         }

@@ -155,7 +155,8 @@ def compile_with_iree(source: toolchain.Source, output: Path) -> None:
 def load_iree(compiled: Path, function: str, inputs: list[Array], threads: int = 1) -> Runner:
     iree = require("iree.runtime", "bench")
     iree.flags.parse_flags(f"--task_topology_group_count={threads}")
-    driver = iree.HalDriver.create("local-sync" if threads == 1 else "local-task", {})
+    # get_driver would give a cached one, with the first caller's number of threads.
+    driver = iree._binding.create_hal_driver("local-sync" if threads == 1 else "local-task")
     device, instance = driver.create_default_device(), iree.VmInstance()
     module = iree.VmModule.copy_buffer(instance, compiled.read_bytes())
     context = iree.VmContext(instance, [iree.create_hal_module(instance, device), module])

@@ -83,6 +83,18 @@ def strided_slice(
     return strides.select(axis + 1, first - begin)
 
 
+def restride(
+    x: Tensor, size: Sequence[int], stride: Sequence[int], storage_offset: int | None = None
+) -> Any:
+    """Global pooling of a channels-last tensor ends by changing the strides of unit axes."""
+    if list(size) != list(x.shape) or storage_offset is not None:
+        return NotImplemented
+    is_same = all(
+        n == 1 or new == old for n, new, old in zip(size, stride, x.stride(), strict=True)
+    )
+    return aten.alias(x) if is_same else NotImplemented
+
+
 def roll(x: Tensor, shifts: Sequence[int], dims: Sequence[int] = ()) -> Tensor:
     if not dims:
         return roll(x.flatten(), shifts, [0]).reshape(x.shape)
@@ -104,6 +116,7 @@ def _padding(mode: Any) -> Callable[[Tensor, Sequence[int]], Tensor]:
 
 DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
     aten.slice.Tensor: strided_slice,
+    aten.as_strided.default: restride,
     aten.roll.default: roll,
     aten.upsample_bilinear2d.vec: upsample_bilinear,
     **{getattr(aten, f"upsample_nearest{n}d").vec: upsample_nearest for n in (1, 2, 3)},
