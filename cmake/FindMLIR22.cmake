@@ -19,7 +19,7 @@ endif()
 
 add_library(MLIR22 INTERFACE)
 target_include_directories(MLIR22 SYSTEM INTERFACE "${MLIR_PREFIX}/include")
-set(mlir_libraries Arith Bufferization Func LLVM Math MemRef SCF Tensor Tosa Vector Transforms IR)
+set(mlir_libraries Arith Bufferization Func LLVM Math MemRef Quant SCF Tensor Tosa Vector Transforms IR)
 list(TRANSFORM mlir_libraries REPLACE ".+" "libMLIRCAPI\\0.a")
 foreach(library IN LISTS mlir_libraries ITEMS libMLIR.so libLLVM.so)
   if(NOT EXISTS "${MLIR_PREFIX}/lib/${library}")

@@ -2,6 +2,7 @@
 #include "plugin/plugin.h"
 
 #include "plugin/driver/passes.h"
+#include "plugin/kernels/passes.h"
 #include <stdint.h>
 
 // The layout of mlir::PassPluginLibraryInfo, which only a C++ header declares.
@@ -16,6 +17,7 @@ enum { PassPluginApiVersion = 1 };
 
 void registerTensorMorphPasses(void) {
   registerRewritePasses();
+  registerKernelPasses();
   registerSetBatchPass();
 }
 

@@ -1,0 +1,18 @@
+// What became of each function: its kernels, the ops left to stock lowering, and its memory.
+#ifndef TENSORMORPH_KERNELS_INVENTORY_H
+#define TENSORMORPH_KERNELS_INVENTORY_H
+
+#include "plugin/kernels/arena.h"
+
+// Functions can be added from several threads.
+typedef struct Inventory Inventory;
+
+// For a PassSpec's state.
+void *createInventory(void);
+void destroyInventory(void *inventory);
+
+void recordKernels(Heap *heap, Inventory *inventory, MlirOperation function);
+void recordMemory(Inventory *inventory, MlirOperation function, MemoryUse use);
+bool writeInventory(Inventory *inventory, MlirLocation location, const char *path);
+
+#endif

@@ -1,0 +1,89 @@
+#include "plugin/kernels/passes.h"
+
+#include "plugin/ir/numerics.h"
+#include "plugin/ir/op.h"
+#include "plugin/kernels/pipeline.h"
+
+enum { MostThreads = 1024 };
+
+static const OptionSpec targetOption = {"target", OptionText, "host",
+                                        "host, avx512, avx2, sse2, neon or scalar"};
+static const OptionSpec threadsOption = {"threads", OptionInteger, "1",
+                                         "threads that share each large kernel, through OpenMP"};
+static const OptionSpec reportOption = {"kernel-report", OptionText, "",
+                                        "path of a JSON list of the kernels"};
+static const OptionSpec timeOption = {"time-kernels", OptionBool, "false",
+                                      "count each kernel's cycles in <function>_kernel_cycles"};
+static const OptionSpec weightsOption = {"weights-file", OptionText, "",
+                                         "path of a file that takes the constants' bytes"};
+
+static bool readSettings(const PassInstance *pass, MlirContext context, Settings *settings) {
+  MlirLocation nowhere = mlirLocationUnknownGet(context);
+  const char *target = optionText(pass, &targetOption);
+  int64_t threads = optionInteger(pass, &threadsOption);
+  FpMode mode = FpStrict;
+  if (!findTarget(target))
+    return fail(nowhere, "unknown target '%s': choose %s", target, targetOption.help);
+  if (threads < 1 || threads > MostThreads)
+    return fail(nowhere, "threads must be between 1 and %d, not %lld", MostThreads,
+                (long long)threads);
+  if (!readFpMode(pass, context, &mode))
+    return false;
+  *settings = (Settings){findTarget(target), (int)threads, mode == FpStrict};
+  return true;
+}
+
+static bool checkOptions(const PassSpec *spec, PassInstance *pass, MlirContext context) {
+  (void)spec;
+  return readSettings(pass, context, &(Settings){0});
+}
+
+static bool runJob(bool (*lower)(Heap *, MlirOperation, void *), PassInstance *pass,
+                   MlirOperation root) {
+  const char *report = optionText(pass, &reportOption);
+  Job job = {.pass = pass,
+             .inventory = *report ? hostPassState(pass) : NULL,
+             .weightsPath = optionText(pass, &weightsOption),
+             .timeKernels = optionBool(pass, &timeOption)};
+  return readSettings(pass, mlirOperationGetContext(root), &job.settings) &&
+         withHeap(lower, root, &job) &&
+         (!job.inventory || writeInventory(job.inventory, mlirOperationGetLocation(root), report));
+}
+
+static bool runLowerKernels(const PassSpec *spec, PassInstance *pass, MlirOperation root) {
+  (void)spec;
+  return runJob(lowerKernels, pass, root);
+}
+
+static bool runToLlvm(const PassSpec *spec, PassInstance *pass, MlirOperation root) {
+  if (!opIs(root, "builtin.module"))
+    return fail(mlirOperationGetLocation(root), "%s runs on a module, not nested under %s",
+                spec->name, opName(root));
+  return runJob(lowerToLlvm, pass, root);
+}
+
+static const PassSpec passes[] = {
+    {.name = "tensormorph-lower-kernels",
+     .summary = "Lower TOSA to fused vector kernels, leaving the ops that have none",
+     .options = (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption,
+                                            &reportOption, NULL},
+     .addDialects = addKernelDialects,
+     .prepare = checkOptions,
+     .run = runLowerKernels,
+     .createState = createInventory,
+     .destroyState = destroyInventory},
+    {.name = "tensormorph-to-llvm",
+     .summary = "Lower TOSA to the LLVM dialect: kernels, stock lowering for the rest, buffers",
+     .options = (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption,
+                                            &reportOption, &timeOption, &weightsOption, NULL},
+     .addDialects = addPipelineDialects,
+     .prepare = checkOptions,
+     .run = runToLlvm,
+     .createState = createInventory,
+     .destroyState = destroyInventory},
+};
+
+void registerKernelPasses(void) {
+  for (int i = 0; i < COUNT_OF(passes); i++)
+    hostRegisterPass(&passes[i]);
+}

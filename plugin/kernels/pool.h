@@ -1,0 +1,15 @@
+// Compiled code keeps its arenas between calls, so a steady-state call allocates nothing.
+// Each call borrows one that no other call is using, which makes the code safe on several threads.
+#ifndef TENSORMORPH_KERNELS_POOL_H
+#define TENSORMORPH_KERNELS_POOL_H
+
+#include "plugin/kernels/heap.h"
+#include <stdint.h>
+
+// Replaces the arenas' placeholders with calls. No arena is larger than `bytes`.
+bool borrowArenas(Heap *heap, MlirOperation module, int64_t bytes);
+
+// Defines what those calls call, once the module is in the LLVM dialect.
+bool definePool(MlirOperation module, int64_t bytes);
+
+#endif
