@@ -110,7 +110,7 @@ def compile_library(
 
 def header_path(library: Path) -> Path:
     """Where the header of `library` goes: libnet.so and libnet.so.1 both give libnet.h."""
-    if library.is_dir() or library.suffix == ".h":
+    if (library.exists() and not library.is_file()) or library.suffix == ".h":
         raise TensorMorphError(f"cannot write a library to {library}: name a file such as model.so")
     return library.with_name(re.sub(r"(\.so)[.\d]*$", r"\1", library.name)).with_suffix(".h")
 

@@ -22,6 +22,7 @@ _AVX512 = ("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl")
 
 TARGETS = {
     "host": Target(("-march=native",)),
+    "sse2": Target(("--target=x86_64-linux-gnu", "-march=x86-64"), "x86_64"),
     "avx2": Target(("--target=x86_64-linux-gnu", "-march=x86-64-v3"), "x86_64", ("avx2", "fma")),
     "avx512": Target(("--target=x86_64-linux-gnu", "-march=x86-64-v4"), "x86_64", _AVX512),
     "neon": Target(("--target=aarch64-linux-gnu",), "aarch64"),

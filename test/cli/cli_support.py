@@ -20,7 +20,8 @@ class Result:
     def fails_with(self, *phrases):
         """One message that holds every phrase, and the status for an error."""
         assert self.status == 2, self
-        assert self.err.count("error: ") >= 1
+        assert "error: " in self.err
+        assert "internal error" not in self.err
         assert "Traceback" not in self.err
         for phrase in phrases:
             assert phrase in self.err

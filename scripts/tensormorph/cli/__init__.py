@@ -56,6 +56,8 @@ def _fail(message: object) -> int:
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
+    # Unwind as for Ctrl-C, so that no scratch folder is left behind.
+    previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         arguments = build_parser(words).parse_args(words)
         with progress.shown():
@@ -73,4 +75,10 @@ def main(words: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("tensormorph: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        return _fail(f"internal error, {error!r}; set PYTHONDEVMODE=1 for the traceback")
+    finally:
+        signal.signal(signal.SIGTERM, previous_handler)
     return status

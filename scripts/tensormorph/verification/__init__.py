@@ -4,6 +4,7 @@ import bisect
 import faulthandler
 import functools
 import multiprocessing
+import signal
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -24,6 +25,8 @@ Arrays = dict[str, list[Array]]
 
 def _run(library: Path, arguments: Arrays) -> Arrays:
     faulthandler.disable()
+    for number in (signal.SIGINT, signal.SIGTERM):  # Python's handlers would wait for the model.
+        signal.signal(number, signal.SIG_DFL)
     functions = runtime.load_all(library)
     return {name: functions[name].run(arrays) for name, arrays in arguments.items()}
 
