@@ -133,6 +133,12 @@ MlirValue createTranspose(Rewriter *rewriter, MlirValue input, const Permutation
   return createOp(rewriter, OpTranspose, type, &input, 1, &perms, 1);
 }
 
+MlirValue createMul(Rewriter *rewriter, MlirValue a, MlirValue b, MlirType type) {
+  Tensor shift = {{1, {1}}, ElementI8, mlirIntegerTypeGet(rewriter->at.context, 8)};
+  MlirValue operands[] = {a, b, createSplat(rewriter, &shift, 0)};
+  return createOp(rewriter, OpMul, type, operands, 3, NULL, 0);
+}
+
 MlirValue createClamp(Rewriter *rewriter, MlirValue input, const Clamp *clamp, MlirType type) {
   MlirType element = mlirShapedTypeGetElementType(type);
   Attribute attributes[] = {{"min_val", clampBound(element, clamp->min)},

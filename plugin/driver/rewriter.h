@@ -45,6 +45,7 @@ MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count);
 MlirValue createReshape(Rewriter *rewriter, MlirValue input, MlirType type);
 MlirValue createTranspose(Rewriter *rewriter, MlirValue input, const Permutation *permutation,
                           MlirType type);
+MlirValue createMul(Rewriter *rewriter, MlirValue a, MlirValue b, MlirType type);
 MlirValue createClamp(Rewriter *rewriter, MlirValue input, const Clamp *clamp, MlirType type);
 
 // The bytes of a constant that this rewriter made and only one op uses; they may be changed.

@@ -76,6 +76,14 @@ static void readHeightAndWidth(MlirOperation op, const char *name, int64_t pair[
     memcpy(pair, values + count - 2, 2 * sizeof *values);
 }
 
+// Whether the op is an elementwise function of this value alone.
+static bool isPointwise(MlirOperation op, MlirValue value) {
+  for (int i = 0; i < dataOperandCount(op); i++)
+    if (!mlirValueEqual(opOperand(op, i), value) && !opHasTrait(opProducer(op, i), TraitConstant))
+      return false;
+  return opHasTrait(op, TraitElementwise);
+}
+
 FeatureVector sketchFeatures(const Sketch *sketch, CandidateFamily family, const char *rule) {
   Arena *arena = sketch->arena;
   SketchOp anchor = sketchOp(arena, sketch->anchor);
@@ -93,6 +101,7 @@ FeatureVector sketchFeatures(const Sketch *sketch, CandidateFamily family, const
   readHeightAndWidth(sketch->anchor, "stride", candidate.stride);
   readHeightAndWidth(sketch->anchor, "dilation", candidate.dilation);
   FOR_EACH_USE(use, opResult(sketch->anchor)) {
+    candidate.pointwiseUsers += isPointwise(mlirOpOperandGetOwner(use), opResult(sketch->anchor));
     if (++candidate.users == MaxCountedUsers)
       break;
   }

@@ -4,7 +4,6 @@
 #include "plugin/rules/common/affine.h"
 
 #include <math.h>
-#include <mlir-c/BuiltinTypes.h>
 
 typedef struct {
   LIST_OF(AffineStep) steps;
@@ -105,12 +104,8 @@ static void build(const void *data, Rewriter *rewriter) {
   const Chain *chain = data;
   MlirValue value = stepInput(&chain->steps.items[0]);
   MlirType type = mlirValueGetType(value);
-  if (chain->scales) {
-    Tensor shift = {{1, {1}}, ElementI8, mlirIntegerTypeGet(rewriter->at.context, 8)};
-    MlirValue scale = createConstant(rewriter, &chain->scale);
-    MlirValue operands[] = {value, scale, createSplat(rewriter, &shift, 0)};
-    value = createOp(rewriter, OpMul, type, operands, 3, NULL, 0);
-  }
+  if (chain->scales)
+    value = createMul(rewriter, value, createConstant(rewriter, &chain->scale), type);
   if (chain->offsets) {
     MlirValue operands[] = {value, value};
     operands[!chain->negates] = createConstant(rewriter, &chain->offset);

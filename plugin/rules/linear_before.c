@@ -1,6 +1,7 @@
 // anchor(x * s + o, W, b)  ->  anchor(x, W * s, b + sum(W * o))
-// s and o are floats, constant along every axis but the input channels, and all their users are
-// anchors. An offset needs every output to see every tap: no padding and no transpose_conv2d.
+// s and o are floats, constant along every axis but the input channels. All their users are
+// anchors, behind transposes, reshapes and slices; a scale also passes through a product with
+// another value. An offset needs every output to see every tap: no padding and no transpose_conv2d.
 // A matmul has no bias, so there the offset becomes an add after it.
 #include "plugin/rules/common/affine.h"
 
@@ -17,7 +18,35 @@ typedef struct {
   LIST_OF(AffineStep) steps; // from the last backwards
   int axis;                  // at the last step
   ChannelMap map;
+  bool scaleOnly; // a product stands before an anchor
 } Fold;
+
+// Whether a scale of the operand is the same scale of the result, though an offset is not. The
+// product is then formed without the scale, which f16 lacks the range for.
+static bool passesScale(MlirOperation op) {
+  Tensor result;
+  AffineStep step;
+  return opKind(op) == OpMul && tensorOf(opResult(op), &result) && result.element != ElementF16 &&
+         !affineStepOf(op, &step);
+}
+
+// A slice or product keeps an axis if it keeps its size.
+static int axisAfter(MlirValue value, MlirOperation user, int axis) {
+  if (isLayoutOp(user))
+    return axisInResult(user, axis);
+  Tensor input, result;
+  bool whole = axis != NoAxis && tensorOf(value, &input) && tensorOf(opResult(user), &result) &&
+               input.shape.sizes[axis] != DynamicSize &&
+               input.shape.sizes[axis] == result.shape.sizes[axis];
+  return whole ? axis : NoAxis;
+}
+
+static bool contains(const MlirValue *values, int count, MlirValue value) {
+  for (int i = 0; i < count; i++)
+    if (mlirValueEqual(values[i], value))
+      return true;
+  return false;
+}
 
 static bool addTarget(Matcher *matcher, MlirOpOperand use, int axis, Fold *fold) {
   Target target = {0};
@@ -42,9 +71,13 @@ static bool findTargets(Matcher *matcher, Fold *fold) {
       return false;
     FOR_EACH_USE(use, values[i]) {
       MlirOperation user = mlirOpOperandGetOwner(use);
-      if (isLayoutOp(user) && count < MaxBranches) {
+      bool product = passesScale(user);
+      if ((isLayoutOp(user) || opKind(user) == OpSlice || product) && count < MaxBranches) {
+        if (contains(values, count, opResult(user)))
+          return false; // both factors would carry the scale
+        fold->scaleOnly |= product;
         values[count] = opResult(user);
-        axes[count++] = axisInResult(user, axes[i]);
+        axes[count++] = axisAfter(values[i], user, axes[i]);
       } else if (!addTarget(matcher, use, axes[i], fold)) {
         return false;
       }
@@ -78,6 +111,8 @@ static bool isFollowedByStep(MlirOperation op) {
 }
 
 static bool canAbsorb(Matcher *matcher, const Fold *fold, const ChannelMap *map) {
+  if (fold->scaleOnly && map->offsets)
+    return refuse(matcher, "an offset does not pass through a product");
   int newAdds = 0;
   for (int i = 0; i < fold->targets.count; i++) {
     Scalable *weights = &fold->targets.items[i].weights;

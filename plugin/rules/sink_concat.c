@@ -123,8 +123,8 @@ static bool keepsBlocks(MlirOperation reshape, int inputAxis, int resultAxis) {
         to = sketchTensor(opResult(reshape)).shape;
   if (inputAxis >= from.rank)
     return false;
-  if (inputAxis == 0 && resultAxis == 0)
-    return true;
+  if (inputAxis == 0 && resultAxis == 0) // another dynamic size may differ between the branches
+    return sizeOfAxes(&from, 1, from.rank) != DynamicSize;
   if ((from.sizes[0] == DynamicSize) != (to.sizes[0] == DynamicSize) ||
       (from.sizes[0] == DynamicSize && (inputAxis == 0 || resultAxis == 0 ||
                                         outerSize(&from, from.rank) != outerSize(&to, to.rank))))
@@ -153,6 +153,8 @@ static bool planReshape(Matcher *matcher, Sink *sink) {
 
 // Along the batch both operands are joined; along the rows only a, along the columns only b.
 static bool planMatmul(Matcher *matcher, Sink *sink) {
+  if (sink->axis == 0 && sketchTensor(opOperand(sink->first, 0)).shape.sizes[2] == DynamicSize)
+    return refuse(matcher, "the summed axis may differ in length between the branches");
   return (sink->axis == 2 ? share(matcher, sink) : concatenate(matcher, sink, sink->axis)) &&
          (sink->axis == 1 ? share(matcher, sink) : concatenate(matcher, sink, sink->axis));
 }

@@ -1,21 +1,27 @@
 #include "plugin/rules/table.h"
 
-extern const Rule foldElementwiseRule, foldMovementRule, foldReductionRule, noOpRule,
-    neutralOperandRule, multiplyByZeroRule, repeatedOpRule, mergeReshapesRule, mergeCastsRule,
-    mergeConcatsRule, mergePadsRule, mergeClampsRule, sliceThroughRule, dropTensorCastRule,
-    collapseChainRule, mergeDuplicatesRule, linearAfterRule, linearBeforeRule, fusePadRule,
-    mergeTransposesRule, transposesAcrossReshapeRule, transposeBeforeCastRule, transposeRegionRule,
-    bakeTransposeRule, transposeToReshapeRule, boundToClampRule, fuseClampRule, cloneForLinearRule,
-    cloneForClampRule, sinkConcatRule, expandClampRule;
+extern const Rule gatherToSliceRule, simplePowerRule, scaleThroughMatmulRule, tileToBroadcastRule,
+    tiledMatmulRule, transposeIntoMatmulRule, foldElementwiseRule, foldMovementRule,
+    foldReductionRule, noOpRule, neutralOperandRule, multiplyByZeroRule, repeatedOpRule,
+    mergeReshapesRule, mergeCastsRule, mergeConcatsRule, mergePadsRule, mergeClampsRule,
+    sliceThroughRule, dropTensorCastRule, collapseChainRule, mergeDuplicatesRule, linearAfterRule,
+    linearBeforeRule, fusePadRule, mergeTransposesRule, transposesAcrossReshapeRule,
+    transposeBeforeCastRule, transposeRegionRule, bakeTransposeRule, transposeToReshapeRule,
+    boundToClampRule, fuseClampRule, cloneForLinearRule, cloneForClampRule, sinkConcatRule,
+    expandClampRule;
 
 // Within a stage, the first rule that matches an op wins.
 const RuleEntry ruleTable[] = {
+    {&tiledMatmulRule, PassAlgebraic, StageConstants}, // before the tile is evaluated
     {&foldElementwiseRule, PassConstants, StageConstants},
     {&foldMovementRule, PassConstants, StageConstants},
     {&foldReductionRule, PassConstants, StageConstants},
     {&noOpRule, PassAlgebraic, StageAlgebra},
     {&neutralOperandRule, PassAlgebraic, StageAlgebra},
     {&multiplyByZeroRule, PassAlgebraic, StageAlgebra},
+    {&tileToBroadcastRule, PassAlgebraic, StageAlgebra},
+    {&gatherToSliceRule, PassAlgebraic, StageAlgebra},
+    {&simplePowerRule, PassAlgebraic, StageAlgebra},
     {&repeatedOpRule, PassAlgebraic, StageAlgebra},
     {&mergeReshapesRule, PassAlgebraic, StageAlgebra},
     {&mergeCastsRule, PassAlgebraic, StageAlgebra},
@@ -28,6 +34,7 @@ const RuleEntry ruleTable[] = {
     {&mergeDuplicatesRule, PassAlgebraic, StageDuplicates},
     {&linearAfterRule, PassLinear, StageLinear},
     {&linearBeforeRule, PassLinear, StageLinear},
+    {&scaleThroughMatmulRule, PassLinear, StageLinear},
     {&mergePadsRule, PassPadding, StageNeighbours},
     {&fusePadRule, PassPadding, StageNeighbours},
     {&mergeTransposesRule, PassTranspose, StageNeighbours},
@@ -36,6 +43,7 @@ const RuleEntry ruleTable[] = {
     {&dropTensorCastRule, PassTranspose, StageNeighbours},
     {&transposeRegionRule, PassTranspose, StageRegions},
     {&bakeTransposeRule, PassTranspose, StageBaking},
+    {&transposeIntoMatmulRule, PassTranspose, StageBaking},
     {&transposeToReshapeRule, PassTranspose, StageReshapes},
     {&mergeClampsRule, PassActivations, StageBounds},
     {&boundToClampRule, PassActivations, StageBounds},

@@ -128,10 +128,11 @@ static void describe(const void *data, Sketch *sketch) {
                  actsAsReshape(&net->tensor.shape, &region->toNew) ? OpReshape : OpTranspose,
                  &net->tensor, 1);
   }
-  if (region->windows) {
+  for (int i = 0; i < region->members.count; i++)
+    if (region->members.items[i].flipped)
+      sketchChanges(sketch, region->members.items[i].op);
+  if (region->windows)
     sketch->anchor = firstWindowOp(region, true);
-    sketchChanges(sketch, sketch->anchor);
-  }
 }
 
 static MlirValue permuteValue(Rewriter *rewriter, MlirValue value, const Permutation *permutation) {
@@ -149,12 +150,28 @@ static MlirValue valueInNewLayout(Rewriter *rewriter, const Region *region, cons
     return net->value;
   if (producer->kind == PinNew)
     return opOperand(producer->op, 0);
-  if (producer->kind != PinComposes || !permutationOf(producer->op, &own))
+  if (producer->kind != PinComposes || !permutationOf(producer->transpose, &own))
     return permuteValue(rewriter, net->value, &region->toNew);
   Permutation both = composePermutations(&own, &region->toNew);
   Tensor permuted = permuteTensor(&net->tensor, &region->toNew);
   insertBefore(rewriter, producer->op);
+  if (producer->regrouping)
+    return buildRegrouping(rewriter, producer->regrouping, opOperand(producer->transpose, 0),
+                           typeOfTensor(&permuted));
   return createTranspose(rewriter, opOperand(producer->op, 0), &both, typeOfTensor(&permuted));
+}
+
+static void composeUser(Rewriter *rewriter, const Region *region, const Pin *user,
+                        MlirValue inNew) {
+  Permutation own;
+  MlirType type = opResultType(user->transpose);
+  insertBefore(rewriter, user->transpose);
+  if (permutationOf(user->op, &own)) {
+    Permutation both = composePermutations(&region->toOld, &own);
+    replaceOp(rewriter, user->op, createTranspose(rewriter, inNew, &both, type));
+  } else {
+    replaceOp(rewriter, user->transpose, buildRegrouping(rewriter, user->regrouping, inNew, type));
+  }
 }
 
 static void reconnect(Rewriter *rewriter, const Region *region, const Net *net) {
@@ -164,15 +181,10 @@ static void reconnect(Rewriter *rewriter, const Region *region, const Net *net) 
     inOld = permuteValue(rewriter, net->value, &region->toOld);
   for (int i = 0; i < net->users.count; i++) {
     const Pin *user = &net->users.items[i];
-    Permutation own;
     if (user->kind == PinNew) {
       replaceOp(rewriter, user->op, inNew);
-    } else if (user->kind == PinComposes && (flipped || net->producer.kind == PinNew) &&
-               permutationOf(user->op, &own)) {
-      Permutation both = composePermutations(&region->toOld, &own);
-      replaceAttribute(rewriter, user->op, "perms",
-                       permutationAttribute(rewriter->at.context, &both));
-      replaceOperand(rewriter, user->op, 0, inNew);
+    } else if (user->kind == PinComposes && (flipped || net->producer.kind == PinNew)) {
+      composeUser(rewriter, region, user, inNew);
     } else {
       replaceOperand(rewriter, user->op, user->operand, pinIsFlipped(region, user) ? inNew : inOld);
     }

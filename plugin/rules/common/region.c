@@ -32,13 +32,17 @@ int64_t exitCost(const Region *region, MlirOperation op) {
   return isIdentityPermutation(&permutation) ? 0 : transposeCost(&result, &permutation);
 }
 
+static bool isNet(const Collector *collector, MlirValue value) {
+  return pointerMapGet(&collector->nets, value.ptr) >= 0;
+}
+
 // A constant is no net: it is permuted for free.
 static void addNet(Collector *collector, MlirValue value) {
   Region *region = collector->region;
   Net net = {.value = value};
   Constant constant;
-  if (pointerMapGet(&collector->nets, value.ptr) >= 0 || constantOf(value, &constant) ||
-      !tensorOf(value, &net.tensor) || net.tensor.element == ElementOther)
+  if (isNet(collector, value) || constantOf(value, &constant) || !tensorOf(value, &net.tensor) ||
+      net.tensor.element == ElementOther)
     return;
   pointerMapSet(collector->arena, &collector->nets, value.ptr, region->nets.count);
   LIST_PUSH(collector->arena, region->nets, net);
@@ -73,12 +77,33 @@ static PinKind transposePin(const Region *region, const Net *net, MlirOperation 
   return mlirTypeEqual(mlirValueGetType(farSide), typeOfTensor(&permuted)) ? PinNew : PinOld;
 }
 
-// `operand` is -1 for the producer.
+static bool regroupPin(const Region *region, const Pin *pin, Regrouping *regrouping) {
+  Permutation own;
+  Tensor input, result;
+  if (!permutationOf(pin->transpose, &own) || !tensorOf(opOperand(pin->transpose, 0), &input) ||
+      !tensorOf(opResult(pin->transpose), &result) || dynamicAxisCount(&result.shape) > 1 ||
+      actsAsReshape(&input.shape, &own))
+    return false;
+  return pin->operand < 0 ? planRegrouping(&own, pin->op, &region->toNew, regrouping)
+                          : planRegrouping(&region->toOld, pin->op, &own, regrouping);
+}
+
+static PinKind reshapePin(const Collector *collector, Pin *pin) {
+  MlirValue between = pin->operand < 0 ? opOperand(pin->op, 0) : opResult(pin->op);
+  pin->transpose = pin->operand < 0 ? definingOp(between) : onlyUser(between);
+  Regrouping *regrouping = ARENA_NEW(collector->arena, Regrouping, 1);
+  pin->regrouping = regrouping;
+  return hasOneUse(between) && regroupPin(collector->region, pin, regrouping) ? PinComposes
+                                                                              : PinOld;
+}
+
 static Pin pinOf(Collector *collector, const Net *net, MlirOperation op, int operand) {
-  Pin pin = {op, operand, PinOld, -1};
+  Pin pin = {op, operand, PinOld, -1, op, NULL};
   OpKind kind = opKind(op);
   if (kind == OpTranspose)
     pin.kind = transposePin(collector->region, net, op, operand < 0);
+  else if (kind == OpReshape)
+    pin.kind = reshapePin(collector, &pin);
   else if (kind != OpUnknown && (operand < 0 ? kind != OpArgmax : operand < dataOperandCount(op)))
     pin.member = addMember(collector, op);
   if (pin.member >= 0)
@@ -89,14 +114,17 @@ static Pin pinOf(Collector *collector, const Net *net, MlirOperation op, int ope
 // A transpose with both ends in the region must stay as it is, and so must one after another.
 static void fixInnerTransposes(const Collector *collector, Net *net) {
   Pin *producer = &net->producer;
-  if ((producer->kind == PinNew || producer->kind == PinComposes) &&
-      pointerMapGet(&collector->nets, opOperand(producer->op, 0).ptr) >= 0)
-    producer->kind = PinOld;
+  if (producer->kind == PinNew || producer->kind == PinComposes) {
+    MlirOperation before = opProducer(producer->transpose, 0);
+    if (isNet(collector, opOperand(producer->transpose, 0)) ||
+        (opKind(before) == OpReshape && isNet(collector, opOperand(before, 0))))
+      producer->kind = PinOld;
+  }
   for (int i = 0; i < net->users.count; i++) {
     Pin *user = &net->users.items[i];
     if ((user->kind == PinComposes && producer->kind == PinComposes) ||
         ((user->kind == PinNew || user->kind == PinComposes) &&
-         pointerMapGet(&collector->nets, opResult(user->op).ptr) >= 0))
+         isNet(collector, opResult(user->transpose))))
       user->kind = PinOld;
   }
 }

@@ -4,21 +4,23 @@
 #ifndef TENSORMORPH_RULES_COMMON_REGION_H
 #define TENSORMORPH_RULES_COMMON_REGION_H
 
-#include "plugin/rules/rule.h"
+#include "plugin/rules/common/regroup.h"
 
 // What the op at one end of a tensor wants of it.
 typedef enum {
   PinOld,      // the layout as it is
   PinNew,      // a transpose between the two layouts, which could go
-  PinComposes, // another transpose, which can take either layout
+  PinComposes, // another transpose, perhaps behind a reshape; it can take either layout
   PinMember,   // depends on whether the op is flipped
 } PinKind;
 
 typedef struct {
   MlirOperation op;
-  int operand;
+  int operand; // -1 for the producer
   PinKind kind;
   int member;
+  MlirOperation transpose;      // for PinNew and PinComposes: the op, or the one behind it
+  const Regrouping *regrouping; // if the op is a reshape: how the two serve the new layout
 } Pin;
 
 typedef struct {

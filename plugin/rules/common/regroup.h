@@ -1,0 +1,21 @@
+// transpose, reshape, transpose as one transpose between reshapes. This works if the reshape only
+// splits and joins axes, so that both of its shapes are made of the same factors.
+#ifndef TENSORMORPH_RULES_COMMON_REGROUP_H
+#define TENSORMORPH_RULES_COMMON_REGROUP_H
+
+#include "plugin/rules/rule.h"
+
+typedef struct {
+  Tensor input;            // with one axis for each run of factors that stay together
+  Permutation permutation; // of rank 0 or 1 if a reshape is all that is left
+} Regrouping;
+
+// False if the reshape mixes axes.
+bool planRegrouping(const Permutation *first, MlirOperation reshape, const Permutation *second,
+                    Regrouping *regrouping);
+
+// The type may have one dynamic axis.
+MlirValue buildRegrouping(Rewriter *rewriter, const Regrouping *regrouping, MlirValue input,
+                          MlirType type);
+
+#endif
