@@ -11,21 +11,27 @@ from tensormorph.graph import Module, Op, Value
 _CONVOLUTIONS = ("tosa.conv2d", "tosa.depthwise_conv2d", "tosa.conv3d", "tosa.transpose_conv2d")
 
 
-def _is_constant(value: Value) -> bool:
-    return value.producer is not None and value.producer.is_constant
+def _known_values(module: Module) -> set[Value]:
+    """The constants, and all that is computed from constants alone."""
+    known: set[Value] = set()
+    for op in module.walk():
+        if op.is_constant or (op.operands and not op.regions and known.issuperset(op.operands)):
+            known.update(op.results)
+    return known
 
 
 def constant_only_ops(module: Module) -> list[Op]:
-    computed = (op for op in module.walk() if op.operands and op.results)
-    return [op for op in computed if all(map(_is_constant, op.operands))]
+    known = _known_values(module)
+    return [op for op in module.walk() if not op.is_constant and known.intersection(op.results)]
 
 
 def foldable_ops(module: Module) -> list[Op]:
     """Each float add, sub or mul by a per-channel constant that alone reads a convolution."""
+    known = _known_values(module)
     uses = Counter(value for op in module.walk() for value in op.operands)
 
     def folds(x: Value, constant: Value) -> bool:
-        if not (_is_constant(constant) and x.type.is_float):
+        if constant not in known or not x.type.is_float:
             return False
         varying = {axis for axis, extent in enumerate(constant.type.shape) if extent > 1}
         while x.producer and uses[x] == 1 and x.producer.name == "tosa.transpose":
@@ -35,7 +41,7 @@ def foldable_ops(module: Module) -> list[Op]:
         if anchor is None or anchor.name not in _CONVOLUTIONS or uses[x] > 1:
             return False
         is_plain = "tensormorph.fused_activation" not in anchor.attributes
-        return is_plain and varying <= {len(x.type.shape) - 1} and _is_constant(anchor.operands[1])
+        return is_plain and varying <= {len(x.type.shape) - 1} and anchor.operands[1] in known
 
     linear = (op for op in module.walk() if op.name in ("tosa.add", "tosa.sub", "tosa.mul"))
     return [op for op in linear if folds(*op.operands[:2]) or folds(*op.operands[1::-1])]
