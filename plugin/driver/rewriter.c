@@ -74,36 +74,36 @@ static MlirAttribute blobAttribute(Rewriter *rewriter, MlirType type, void *data
   return attribute;
 }
 
-static MlirAttribute valuesAttribute(Rewriter *rewriter, MlirType type, const Buffer *buffer) {
-  Constant constant = bufferAsConstant(buffer);
+static MlirAttribute valuesAttribute(Rewriter *rewriter, MlirType type, const Elements *elements) {
+  Constant constant = elementsAsConstant(elements);
   constant.splat = constantIsUniform(&constant);
   size_t size = (size_t)constantBytes(&constant);
-  if (buffer->tensor.element == ElementBool) {
+  if (elements->tensor.element == ElementBool) {
     if (constant.splat)
       return mlirDenseElementsAttrBoolSplatGet(type, constantInteger(&constant, 0));
-    int *flags = ARENA_NEW(rewriter->scratch, int, buffer->count);
-    for (int64_t i = 0; i < buffer->count; i++)
+    int *flags = ARENA_NEW(rewriter->scratch, int, elements->count);
+    for (int64_t i = 0; i < elements->count; i++)
       flags[i] = (int)constantInteger(&constant, i);
-    return mlirDenseElementsAttrBoolGet(type, buffer->count, flags);
+    return mlirDenseElementsAttrBoolGet(type, elements->count, flags);
   }
   // Back ends disagree on how a blob holds elements of unusual widths, and stock lowering
   // misreads one that holds the multipliers of a rescale.
-  bool integerVector = buffer->tensor.shape.rank == 1 && !isFloat(buffer->tensor.element);
-  if (size <= MaxInlineBytes || buffer->tensor.element == ElementOther || integerVector)
-    return mlirDenseElementsAttrRawBufferGet(type, size, buffer->data);
-  return blobAttribute(rewriter, type, buffer->data, size);
+  bool integerVector = elements->tensor.shape.rank == 1 && !isFloat(elements->tensor.element);
+  if (size <= MaxInlineBytes || elements->tensor.element == ElementOther || integerVector)
+    return mlirDenseElementsAttrRawBufferGet(type, size, elements->data);
+  return blobAttribute(rewriter, type, elements->data, size);
 }
 
-MlirValue createConstant(Rewriter *rewriter, const Buffer *buffer) {
-  MlirType type = typeOfTensor(&buffer->tensor);
-  Attribute values = {"values", valuesAttribute(rewriter, type, buffer)};
+MlirValue createConstant(Rewriter *rewriter, const Elements *elements) {
+  MlirType type = typeOfTensor(&elements->tensor);
+  Attribute values = {"values", valuesAttribute(rewriter, type, elements)};
   return createOp(rewriter, OpConst, type, NULL, 0, &values, 1);
 }
 
 MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value) {
-  Buffer buffer = bufferCreate(rewriter->scratch, tensor, true);
-  bufferSetReal(&buffer, 0, value);
-  return createConstant(rewriter, &buffer);
+  Elements elements = elementsCreate(rewriter->scratch, tensor, true);
+  elementsSetReal(&elements, 0, value);
+  return createConstant(rewriter, &elements);
 }
 
 MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count) {
@@ -156,12 +156,12 @@ static bool holdsOwnBlob(const Rewriter *rewriter, MlirOperation op) {
          pointerMapGet(&rewriter->blobs, opAttribute(op, "values").ptr) >= 0;
 }
 
-bool exclusiveBuffer(Rewriter *rewriter, MlirValue value, Buffer *buffer) {
+bool exclusiveElements(Rewriter *rewriter, MlirValue value, Elements *elements) {
   Constant constant;
   if (!hasOneUse(value) || !holdsOwnBlob(rewriter, definingOp(value)) ||
       !constantOf(value, &constant))
     return false;
-  *buffer = (Buffer){constant.tensor, constant.count, (void *)constant.data};
+  *elements = (Elements){constant.tensor, constant.count, (void *)constant.data};
   return true;
 }
 

@@ -4,8 +4,8 @@
 #define TENSORMORPH_DRIVER_REWRITER_H
 
 #include "plugin/driver/sketch.h"
-#include "plugin/ir/buffer.h"
 #include "plugin/ir/clamp.h"
+#include "plugin/ir/elements.h"
 #include "plugin/ir/uses.h"
 
 typedef LIST_OF(MlirOperation) OpList;
@@ -36,8 +36,8 @@ MlirValue createOp(Rewriter *rewriter, OpKind kind, MlirType type, const MlirVal
 MlirValue createCopy(Rewriter *rewriter, MlirOperation op, MlirType type, const MlirValue *operands,
                      int operandCount);
 
-// Takes over the buffer, which must come from the scratch arena.
-MlirValue createConstant(Rewriter *rewriter, const Buffer *buffer);
+// Takes over the elements, which must come from the scratch arena.
+MlirValue createConstant(Rewriter *rewriter, const Elements *elements);
 MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value);
 MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count);
 
@@ -49,7 +49,7 @@ MlirValue createMul(Rewriter *rewriter, MlirValue a, MlirValue b, MlirType type)
 MlirValue createClamp(Rewriter *rewriter, MlirValue input, const Clamp *clamp, MlirType type);
 
 // The bytes of a constant that this rewriter made and only one op uses; they may be changed.
-bool exclusiveBuffer(Rewriter *rewriter, MlirValue value, Buffer *buffer);
+bool exclusiveElements(Rewriter *rewriter, MlirValue value, Elements *elements);
 
 void replaceOperand(Rewriter *rewriter, MlirOperation op, int index, MlirValue value);
 void replaceAttribute(Rewriter *rewriter, MlirOperation op, const char *name, MlirAttribute value);

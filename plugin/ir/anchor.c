@@ -23,7 +23,7 @@ bool anchorOf(MlirOperation op, Anchor *anchor) {
                      .weightOperand = !weightsFirst,
                      .element = result.element};
   anchor->hasWeights = constantOf(opOperand(op, anchor->weightOperand), &anchor->weights) &&
-                       anchor->weights.count <= MaxBufferElements;
+                       anchor->weights.count <= MaxConstantElements;
   anchor->hasBias = kind != OpMatmul && constantOf(opOperand(op, BiasOperand), &anchor->bias);
   return true;
 }
@@ -131,7 +131,7 @@ static void scaleFloats(float *scaled, const Constant *weights, WeightAxis axis,
   }
 }
 
-void scaleWeights(Arena *arena, const Buffer *scaled, const Constant *weights, WeightAxis axis,
+void scaleWeights(Arena *arena, const Elements *scaled, const Constant *weights, WeightAxis axis,
                   const double *factors) {
   if (weights->tensor.element == ElementF32 && !weights->splat) {
     float *narrow = ARENA_NEW(arena, float, axis.count);
@@ -141,5 +141,5 @@ void scaleWeights(Arena *arena, const Buffer *scaled, const Constant *weights, W
     return;
   }
   for (int64_t i = 0; i < scaled->count; i++)
-    bufferSetReal(scaled, i, constantReal(weights, i) * factors[i / axis.inner % axis.count]);
+    elementsSetReal(scaled, i, constantReal(weights, i) * factors[i / axis.inner % axis.count]);
 }

@@ -3,7 +3,7 @@
 #ifndef TENSORMORPH_IR_ANCHOR_H
 #define TENSORMORPH_IR_ANCHOR_H
 
-#include "plugin/ir/buffer.h"
+#include "plugin/ir/elements.h"
 #include "plugin/ir/traits.h"
 
 enum { BiasOperand = 2, InputZeroPointOperand = 3 };
@@ -36,7 +36,7 @@ int anchorChannelAxis(const Anchor *anchor);
 double *weightPeaks(Arena *arena, const Constant *weights, WeightAxis axis);
 
 // Writes weights times one factor for each channel. `scaled` may be the weights' own bytes.
-void scaleWeights(Arena *arena, const Buffer *scaled, const Constant *weights, WeightAxis axis,
+void scaleWeights(Arena *arena, const Elements *scaled, const Constant *weights, WeightAxis axis,
                   const double *factors);
 
 #endif

@@ -7,7 +7,7 @@
 
 typedef struct {
   LIST_OF(AffineStep) steps;
-  Buffer scale, offset;
+  Elements scale, offset;
   bool scales, offsets, negates;
 } Chain;
 
@@ -42,16 +42,16 @@ static Tensor tensorOfPart(const Chain *chain, bool offset) {
   return tensor;
 }
 
-static bool evaluatePart(Matcher *matcher, const Chain *chain, bool offset, const Buffer *part) {
+static bool evaluatePart(Matcher *matcher, const Chain *chain, bool offset, const Elements *part) {
   Affine *whole = ARENA_NEW(matcher->scratch, Affine, part->count);
   for (int64_t j = 0; j < part->count; j++)
     whole[j].scale = 1;
   for (int i = 0; i < chain->steps.count; i++) {
     const AffineStep *step = &chain->steps.items[i];
-    Layout layout = denseLayout(&step->constant.tensor.shape);
+    Strides strides = denseStrides(&step->constant.tensor.shape);
     for (int64_t j = 0; j < part->count; j++)
       whole[j] =
-          composeAffine(whole[j], stepAt(step, layoutIndex(&layout, &part->tensor.shape, j)));
+          composeAffine(whole[j], stepAt(step, stridedIndex(&strides, &part->tensor.shape, j)));
   }
   Element element = part->tensor.element;
   for (int64_t j = 0; j < part->count; j++) {
@@ -60,14 +60,14 @@ static bool evaluatePart(Matcher *matcher, const Chain *chain, bool offset, cons
       return refuse(matcher, "the combined constant would overflow");
     if (!offset && value != 0 && fabs(value) < smallestNormal(element))
       return refuse(matcher, "the combined scale would underflow");
-    bufferSetReal(part, j, value);
+    elementsSetReal(part, j, value);
   }
   return true;
 }
 
-static bool holdsOnly(const Buffer *buffer, double value) {
-  Constant constant = bufferAsConstant(buffer);
-  for (int64_t i = 0; i < buffer->count; i++)
+static bool holdsOnly(const Elements *elements, double value) {
+  Constant constant = elementsAsConstant(elements);
+  for (int64_t i = 0; i < elements->count; i++)
     if (constantReal(&constant, i) != value)
       return false;
   return true;
@@ -88,8 +88,8 @@ static bool match(Matcher *matcher, void *data) {
   if (elementCount(&scale.shape) < 0 || elementCount(&offset.shape) < 0 ||
       !growthAllowed(matcher, before, elements * elementBytes(scale.element)))
     return refuse(matcher, "the combined constants would exceed max-constant-growth");
-  chain->scale = bufferCreate(matcher->scratch, &scale, false);
-  chain->offset = bufferCreate(matcher->scratch, &offset, false);
+  chain->scale = elementsCreate(matcher->scratch, &scale, false);
+  chain->offset = elementsCreate(matcher->scratch, &offset, false);
   if (!evaluatePart(matcher, chain, false, &chain->scale) ||
       !evaluatePart(matcher, chain, true, &chain->offset))
     return false;

@@ -11,7 +11,7 @@ enum { MaxOperands = 5 };
 
 typedef struct {
   Matcher *matcher;
-  const Buffer *result;
+  const Elements *result;
   Constant operands[MaxOperands]; // the data, then the others
   Element from, to;
   Clamp clamp;
@@ -53,17 +53,17 @@ static bool castElement(const Evaluator *evaluator, int64_t index, int64_t posit
   Element to = evaluator->to;
   double value = constantReal(input, index);
   if (to == ElementBool) {
-    bufferSetInteger(evaluator->result, position, value != 0);
+    elementsSetInteger(evaluator->result, position, value != 0);
   } else if (isFloat(to)) {
-    bufferSetReal(evaluator->result, position, value);
+    elementsSetReal(evaluator->result, position, value);
     return evaluator->from != ElementI64 || fabs(value) < 0x1p53;
   } else if (isFloat(evaluator->from)) {
     if (isnan(value) || (to == ElementI64 && value > highestValue(to)))
       return false;
-    bufferSetReal(evaluator->result, position,
-                  fmin(fmax(nearbyint(value), lowestValue(to)), highestValue(to)));
+    elementsSetReal(evaluator->result, position,
+                    fmin(fmax(nearbyint(value), lowestValue(to)), highestValue(to)));
   } else {
-    bufferSetInteger(evaluator->result, position, constantInteger(input, index));
+    elementsSetInteger(evaluator->result, position, constantInteger(input, index));
   }
   return true;
 }
@@ -155,8 +155,8 @@ static bool evaluateElement(const Evaluator *evaluator, const int64_t *indices, 
     return castElement(evaluator, indices[0], position);
   if (kind == OpSelect) {
     int chosen = constantInteger(&evaluator->operands[0], indices[0]) ? 1 : 2;
-    bufferSetInteger(evaluator->result, position, // for a float, its bits
-                     constantInteger(&evaluator->operands[chosen], indices[chosen]));
+    elementsSetInteger(evaluator->result, position, // for a float, its bits
+                       constantInteger(&evaluator->operands[chosen], indices[chosen]));
     return true;
   }
   double real = 0;
@@ -164,11 +164,11 @@ static bool evaluateElement(const Evaluator *evaluator, const int64_t *indices, 
   if (isFloat(evaluator->from) || kind == OpClamp) {
     if (!realElement(evaluator, indices, &real))
       return false;
-    bufferSetReal(evaluator->result, position, real);
+    elementsSetReal(evaluator->result, position, real);
   } else {
     if (!integerElement(evaluator, indices, &integer))
       return false;
-    bufferSetInteger(evaluator->result, position, integer);
+    elementsSetInteger(evaluator->result, position, integer);
   }
   return true;
 }
@@ -182,11 +182,11 @@ static bool match(Matcher *matcher, void *data) {
   if (!readSettings(&evaluator, matcher->root, matcher->kind))
     return refuse(matcher, "a parameter is not constant or not supported");
   const Shape *shape = &evaluation->tensor.shape;
-  Layout layouts[MaxOperands];
+  Strides strides[MaxOperands];
   for (int i = 0; i < evaluation->operandCount; i++) {
     if (!broadcastKeeps(shape, &evaluation->operands[i].tensor.shape, NoAxis))
       return refuseUnpredictable(matcher);
-    layouts[i] = denseLayout(&evaluation->operands[i].tensor.shape);
+    strides[i] = denseStrides(&evaluation->operands[i].tensor.shape);
   }
   if (!allocateResult(matcher, evaluation, evaluation->allSplats && !evaluator.perChannel))
     return false;
@@ -197,7 +197,7 @@ static bool match(Matcher *matcher, void *data) {
       if (operand->count == evaluation->result.count)
         indices[i] = position;
       else if (!operand->splat)
-        indices[i] = layoutIndex(&layouts[i], shape, position);
+        indices[i] = stridedIndex(&strides[i], shape, position);
     }
     if (!evaluateElement(&evaluator, indices, position))
       return refuseUnpredictable(matcher);

@@ -7,23 +7,23 @@ static bool foldView(Matcher *matcher, Evaluation *evaluation) {
   const Constant *input = evaluation->operands;
   const Shape *shape = &evaluation->tensor.shape;
   Shape expected = input->tensor.shape;
-  Layout from = denseLayout(&expected), to = denseLayout(shape);
+  Strides from = denseStrides(&expected), to = denseStrides(shape);
   Permutation permutation;
   int64_t starts[MaxRank];
   if (permutationOf(evaluation->op, &permutation)) {
-    permuteGroups(from.strides, 1, &permutation);
+    permuteGroups(from.along, 1, &permutation);
     permuteGroups(expected.sizes, 1, &permutation);
   } else if (matcher->kind == OpReverse) {
     int64_t axis = opInteger(evaluation->op, "axis");
-    from.offset = (expected.sizes[axis] - 1) * from.strides[axis];
-    from.strides[axis] *= -1;
+    from.offset = (expected.sizes[axis] - 1) * from.along[axis];
+    from.along[axis] *= -1;
   } else if (matcher->kind == OpSlice) {
     if (shapeValues(opOperand(evaluation->op, 1), starts, MaxRank) != expected.rank)
       return false;
     for (int axis = 0; axis < expected.rank; axis++) {
       if (starts[axis] < 0 || starts[axis] > expected.sizes[axis] - shape->sizes[axis])
         return refuseUnpredictable(matcher);
-      from.offset += starts[axis] * from.strides[axis];
+      from.offset += starts[axis] * from.along[axis];
       expected.sizes[axis] = shape->sizes[axis];
     }
   } else if (elementCount(shape) == input->count) {
@@ -34,7 +34,8 @@ static bool foldView(Matcher *matcher, Evaluation *evaluation) {
     return refuseUnpredictable(matcher);
   if (!allocateResult(matcher, evaluation, input->splat))
     return false;
-  bufferCopy(&evaluation->result, &to, input, &from, shape->sizes, input->splat ? 0 : shape->rank);
+  elementsCopy(&evaluation->result, &to, input, &from, shape->sizes,
+               input->splat ? 0 : shape->rank);
   return true;
 }
 
@@ -42,8 +43,8 @@ static bool foldView(Matcher *matcher, Evaluation *evaluation) {
 static bool foldTile(Matcher *matcher, Evaluation *evaluation) {
   const Constant *input = evaluation->operands;
   const Shape *shape = &evaluation->tensor.shape;
-  Layout source = denseLayout(&input->tensor.shape), target = denseLayout(shape), from = {0},
-         to = {0};
+  Strides source = denseStrides(&input->tensor.shape), target = denseStrides(shape), from = {0},
+          to = {0};
   int64_t sizes[2 * MaxRank];
   int rank = 0;
   for (int axis = 0; axis < shape->rank; axis++, rank += 2) {
@@ -52,13 +53,13 @@ static bool foldTile(Matcher *matcher, Evaluation *evaluation) {
       return refuseUnpredictable(matcher);
     sizes[rank] = shape->sizes[axis] / size;
     sizes[rank + 1] = size;
-    from.strides[rank + 1] = source.strides[axis];
-    to.strides[rank] = target.strides[axis] * size;
-    to.strides[rank + 1] = target.strides[axis];
+    from.along[rank + 1] = source.along[axis];
+    to.along[rank] = target.along[axis] * size;
+    to.along[rank + 1] = target.along[axis];
   }
   if (!allocateResult(matcher, evaluation, input->splat))
     return false;
-  bufferCopy(&evaluation->result, &to, input, &from, sizes, input->splat ? 0 : rank);
+  elementsCopy(&evaluation->result, &to, input, &from, sizes, input->splat ? 0 : rank);
   return true;
 }
 
@@ -71,18 +72,18 @@ static bool foldPad(Matcher *matcher, Evaluation *evaluation) {
       !storedConstantOf(opOperand(evaluation->op, 2), &fill) ||
       !mlirTypeEqual(fill.tensor.elementType, input->tensor.elementType))
     return refuse(matcher, "the amounts or the pad value are not constant");
-  Layout whole = denseLayout(shape), inner = whole, from = denseLayout(&input->tensor.shape);
+  Strides whole = denseStrides(shape), inner = whole, from = denseStrides(&input->tensor.shape);
   for (int axis = 0; axis < shape->rank; axis++) {
     int64_t room = shape->sizes[axis] - input->tensor.shape.sizes[axis];
     const int64_t *pair = &amounts[axis + axis];
     if (pair[0] < 0 || pair[0] > room || pair[1] != room - pair[0])
       return refuseUnpredictable(matcher);
-    inner.offset += pair[0] * whole.strides[axis];
+    inner.offset += pair[0] * whole.along[axis];
   }
   if (!allocateResult(matcher, evaluation, false))
     return false;
-  bufferCopy(&evaluation->result, &whole, &fill, &(Layout){0}, shape->sizes, shape->rank);
-  bufferCopy(&evaluation->result, &inner, input, &from, input->tensor.shape.sizes, shape->rank);
+  elementsCopy(&evaluation->result, &whole, &fill, &(Strides){0}, shape->sizes, shape->rank);
+  elementsCopy(&evaluation->result, &inner, input, &from, input->tensor.shape.sizes, shape->rank);
   return true;
 }
 
@@ -104,13 +105,13 @@ static bool foldConcat(Matcher *matcher, Evaluation *evaluation) {
     return refuseUnpredictable(matcher);
   if (!allocateResult(matcher, evaluation, splat))
     return false;
-  Layout to = denseLayout(shape);
+  Strides to = denseStrides(shape);
   for (int i = 0; i < (splat ? 1 : evaluation->operandCount); i++) {
     const Constant *part = &evaluation->operands[i];
-    Layout from = denseLayout(&part->tensor.shape);
-    bufferCopy(&evaluation->result, &to, part, &from, part->tensor.shape.sizes,
-               splat ? 0 : shape->rank);
-    to.offset += part->tensor.shape.sizes[axis] * to.strides[axis];
+    Strides from = denseStrides(&part->tensor.shape);
+    elementsCopy(&evaluation->result, &to, part, &from, part->tensor.shape.sizes,
+                 splat ? 0 : shape->rank);
+    to.offset += part->tensor.shape.sizes[axis] * to.along[axis];
   }
   return true;
 }
@@ -128,9 +129,9 @@ static bool foldGather(Matcher *matcher, Evaluation *evaluation) {
     int64_t index = constantInteger(indices, row);
     if (index < 0 || index >= sizes[1])
       return refuseUnpredictable(matcher);
-    Layout to = {row * sizes[2], {1}},
-           from = {(row / counts[1] * sizes[1] + index) * sizes[2], {1}};
-    bufferCopy(&evaluation->result, &to, values, &from, &sizes[2], 1);
+    Strides to = {row * sizes[2], {1}},
+            from = {(row / counts[1] * sizes[1] + index) * sizes[2], {1}};
+    elementsCopy(&evaluation->result, &to, values, &from, &sizes[2], 1);
   }
   return true;
 }

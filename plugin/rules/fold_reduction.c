@@ -38,7 +38,7 @@ static bool findArgmax(const Line *line, bool ignoreNan, int64_t *best) {
   return !real || realAt(line, *best) > -INFINITY; // else back ends disagree
 }
 
-static bool reduceLine(Matcher *matcher, const Line *line, bool ignoreNan, const Buffer *result,
+static bool reduceLine(Matcher *matcher, const Line *line, bool ignoreNan, const Elements *result,
                        int64_t position) {
   Element element = line->constant->tensor.element;
   int64_t integer = integerAt(line, 0);
@@ -52,14 +52,14 @@ static bool reduceLine(Matcher *matcher, const Line *line, bool ignoreNan, const
       if (roundToElement(element, real) != real || (real == 0 && !isApproximated(matcher->kind)))
         needFpMode(matcher, element, FpRelaxed);
     }
-    bufferSetReal(result, position, real);
+    elementsSetReal(result, position, real);
     return defined;
   } else {
     for (int64_t i = 1; defined && i < line->length; i++)
       defined = evaluateInteger(matcher->kind, integer, integerAt(line, i),
                                 8 * elementBytes(element), 0, &integer);
   }
-  bufferSetInteger(result, position, integer);
+  elementsSetInteger(result, position, integer);
   return defined;
 }
 
@@ -112,7 +112,7 @@ static bool foldMatmul(Matcher *matcher, Evaluation *evaluation) {
       sum += (realAt(&left, i) - zeroA) * (realAt(&right, i) - zeroB);
     if (!isFloat(element) && !fitsElement(element, sum))
       return refuseUnpredictable(matcher);
-    bufferSetReal(&evaluation->result, position, sum);
+    elementsSetReal(&evaluation->result, position, sum);
   }
   return true;
 }

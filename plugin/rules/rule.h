@@ -69,7 +69,7 @@ static inline void needFpMode(Matcher *matcher, Element element, FpMode mode) {
 static inline bool growthAllowed(const Matcher *matcher, double before, double after) {
   enum { TinyBytes = 1024 };
   return after <= TinyBytes ||
-         (after <= matcher->options->maxConstantGrowth * before && after <= MaxBufferElements);
+         (after <= matcher->options->maxConstantGrowth * before && after <= MaxConstantElements);
 }
 
 #endif

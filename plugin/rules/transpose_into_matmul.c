@@ -103,7 +103,7 @@ static void build(const void *data, Rewriter *rewriter) {
   const Baking *baking = data;
   Constant weights = baking->anchor.weights;
   weights.tensor.shape = baking->weightShape;
-  Buffer permuted = bufferTranspose(rewriter->scratch, &weights, &baking->weightPermutation);
+  Elements permuted = elementsTranspose(rewriter->scratch, &weights, &baking->weightPermutation);
   permuted.tensor = baking->anchor.weights.tensor;
   replaceOperand(rewriter, baking->anchor.op, 1, createConstant(rewriter, &permuted));
   markAbsorbing(rewriter, baking->anchor.op);

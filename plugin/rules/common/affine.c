@@ -83,7 +83,7 @@ bool extendMap(Arena *arena, const ChannelMap *map, const AffineStep *step, int 
                ChannelMap *extended) {
   const Shape *shape = &step->constant.tensor.shape;
   int64_t length = axis == NoAxis ? 1 : shape->sizes[axis];
-  int64_t stride = axis == NoAxis ? 0 : denseLayout(shape).strides[axis];
+  int64_t stride = axis == NoAxis ? 0 : denseStrides(shape).along[axis];
   if (!broadcastKeeps(&step->tensor.shape, shape, axis) || (length != 1 && length != map->count) ||
       !variesOnlyAlong(&step->constant, stride, length))
     return false;
@@ -136,10 +136,10 @@ void buildScaledWeights(Rewriter *rewriter, const Scalable *weights, const doubl
   bool splat = anchor->weights.splat;
   for (int64_t channel = 1; splat && channel < weights->axis.count; channel++)
     splat = factors[channel] == factors[0];
-  Buffer scaled;
-  bool inPlace = exclusiveBuffer(rewriter, opOperand(anchor->op, anchor->weightOperand), &scaled);
+  Elements scaled;
+  bool inPlace = exclusiveElements(rewriter, opOperand(anchor->op, anchor->weightOperand), &scaled);
   if (!inPlace)
-    scaled = bufferCreate(rewriter->scratch, &anchor->weights.tensor, splat);
+    scaled = elementsCreate(rewriter->scratch, &anchor->weights.tensor, splat);
   scaleWeights(rewriter->scratch, &scaled, &anchor->weights, weights->axis, factors);
   insertBefore(rewriter, anchor->op);
   if (!inPlace)
@@ -159,10 +159,10 @@ static MlirValue createVector(Rewriter *rewriter, Tensor tensor, int axis, const
                               int64_t count) {
   for (int i = 0; i < tensor.shape.rank; i++)
     tensor.shape.sizes[i] = i == axis ? count : 1;
-  Buffer buffer = bufferCreate(rewriter->scratch, &tensor, false);
+  Elements elements = elementsCreate(rewriter->scratch, &tensor, false);
   for (int64_t i = 0; i < count; i++)
-    bufferSetReal(&buffer, i, values[i]);
-  return createConstant(rewriter, &buffer);
+    elementsSetReal(&elements, i, values[i]);
+  return createConstant(rewriter, &elements);
 }
 
 void buildBias(Rewriter *rewriter, const Anchor *anchor, const double *values, int64_t count) {

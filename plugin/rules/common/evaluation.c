@@ -34,7 +34,7 @@ bool allocateResult(Matcher *matcher, Evaluation *evaluation, bool splat) {
   double elements = splat ? 1 : (double)elementCount(&evaluation->tensor.shape);
   if (!growthAllowed(matcher, before, elements * storedBytes(&evaluation->tensor)))
     return refuse(matcher, "the result would exceed max-constant-growth");
-  evaluation->result = bufferCreate(matcher->scratch, &evaluation->tensor, splat);
+  evaluation->result = elementsCreate(matcher->scratch, &evaluation->tensor, splat);
   return true;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
   int operandCount;
   bool allSplats;
   Tensor tensor; // of the result
-  Buffer result;
+  Elements result;
 } Evaluation;
 
 // False unless all data operands are constants; refuses those that cannot be read.

@@ -84,16 +84,16 @@ MlirValue buildJoin(Rewriter *rewriter, const Join *join) {
     return createOp(rewriter, OpConcat, typeOfTensor(&join->tensor), join->values, join->count,
                     &axis, 1);
   }
-  Buffer buffer = bufferCreate(rewriter->scratch, &join->tensor, false);
+  Elements elements = elementsCreate(rewriter->scratch, &join->tensor, false);
   Shape part = join->tensor.shape;
-  Layout to = denseLayout(&part);
+  Strides to = denseStrides(&part);
   for (int i = 0; i < join->count; i++) {
     Constant constant;
     constantOf(join->values[i], &constant);
-    Layout from = denseLayout(&constant.tensor.shape);
+    Strides from = denseStrides(&constant.tensor.shape);
     part.sizes[join->axis] = join->lengths[i];
-    bufferCopy(&buffer, &to, &constant, &from, part.sizes, part.rank);
-    to.offset += join->lengths[i] * to.strides[join->axis];
+    elementsCopy(&elements, &to, &constant, &from, part.sizes, part.rank);
+    to.offset += join->lengths[i] * to.along[join->axis];
   }
-  return createConstant(rewriter, &buffer);
+  return createConstant(rewriter, &elements);
 }

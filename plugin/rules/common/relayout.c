@@ -66,8 +66,8 @@ static void permuteConstant(Rewriter *rewriter, MlirOperation op, int operand,
   if (shapesEqual(&permuted.shape, &constant.tensor.shape) &&
       (constant.splat || actsAsReshape(&constant.tensor.shape, permutation)))
     return;
-  Buffer buffer = bufferTranspose(rewriter->scratch, &constant, permutation);
-  replaceOperand(rewriter, op, operand, createConstant(rewriter, &buffer));
+  Elements elements = elementsTranspose(rewriter->scratch, &constant, permutation);
+  replaceOperand(rewriter, op, operand, createConstant(rewriter, &elements));
 }
 
 static void permuteShape(Rewriter *rewriter, MlirOperation op, int operand,

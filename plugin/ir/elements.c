@@ -1,20 +1,20 @@
-#include "plugin/ir/buffer.h"
+#include "plugin/ir/elements.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-Buffer bufferCreate(Arena *arena, const Tensor *tensor, bool splat) {
+Elements elementsCreate(Arena *arena, const Tensor *tensor, bool splat) {
   int64_t count = splat ? 1 : elementCount(&tensor->shape);
-  return (Buffer){*tensor, count,
-                  arenaUninitialized(arena, (size_t)count, (size_t)storedBytes(tensor))};
+  return (Elements){*tensor, count,
+                    arenaUninitialized(arena, (size_t)count, (size_t)storedBytes(tensor))};
 }
 
-Constant bufferAsConstant(const Buffer *buffer) {
-  return (Constant){.tensor = buffer->tensor,
-                    .count = elementCount(&buffer->tensor.shape),
-                    .data = buffer->data,
-                    .splat = buffer->count == 1};
+Constant elementsAsConstant(const Elements *elements) {
+  return (Constant){.tensor = elements->tensor,
+                    .count = elementCount(&elements->tensor.shape),
+                    .data = elements->data,
+                    .splat = elements->count == 1};
 }
 
 double highestValue(Element element) {
@@ -51,19 +51,19 @@ bool fitsElement(Element element, double value) {
   return value >= lowestValue(element) && value <= highestValue(element) && fabs(value) < 0x1p53;
 }
 
-void bufferSetInteger(const Buffer *buffer, int64_t index, int64_t value) {
-  switch (elementBytes(buffer->tensor.element)) {
+void elementsSetInteger(const Elements *elements, int64_t index, int64_t value) {
+  switch (elementBytes(elements->tensor.element)) {
   case 1:
-    ((uint8_t *)buffer->data)[index] = (uint8_t)value;
+    ((uint8_t *)elements->data)[index] = (uint8_t)value;
     break;
   case 2:
-    ((uint16_t *)buffer->data)[index] = (uint16_t)value;
+    ((uint16_t *)elements->data)[index] = (uint16_t)value;
     break;
   case 4:
-    ((uint32_t *)buffer->data)[index] = (uint32_t)value;
+    ((uint32_t *)elements->data)[index] = (uint32_t)value;
     break;
   default:
-    ((int64_t *)buffer->data)[index] = value;
+    ((int64_t *)elements->data)[index] = value;
   }
 }
 
@@ -75,10 +75,10 @@ static uint32_t halfBits(double value) {
   return (signbit(value) ? 0x8000 : 0) | ((bits >> 13) & 0x7FFF);
 }
 
-void bufferSetReal(const Buffer *buffer, int64_t index, double value) {
-  Element element = buffer->tensor.element;
+void elementsSetReal(const Elements *elements, int64_t index, double value) {
+  Element element = elements->tensor.element;
   if (!isFloat(element)) {
-    bufferSetInteger(buffer, index, (int64_t)value);
+    elementsSetInteger(elements, index, (int64_t)value);
     return;
   }
   float rounded = (float)roundToElement(element, value);
@@ -86,23 +86,23 @@ void bufferSetReal(const Buffer *buffer, int64_t index, double value) {
   memcpy(&bits, &rounded, sizeof bits);
   if (element != ElementF32)
     bits = element == ElementF16 ? halfBits(rounded) : bits >> 16;
-  bufferSetInteger(buffer, index, bits);
+  elementsSetInteger(elements, index, bits);
 }
 
-Layout denseLayout(const Shape *shape) {
-  Layout layout = {0};
+Strides denseStrides(const Shape *shape) {
+  Strides strides = {0};
   int64_t stride = 1;
   for (int axis = shape->rank - 1; axis >= 0; axis--) {
-    layout.strides[axis] = shape->sizes[axis] == 1 ? 0 : stride;
+    strides.along[axis] = shape->sizes[axis] == 1 ? 0 : stride;
     stride *= shape->sizes[axis];
   }
-  return layout;
+  return strides;
 }
 
-int64_t layoutIndex(const Layout *layout, const Shape *shape, int64_t position) {
-  int64_t index = layout->offset;
+int64_t stridedIndex(const Strides *strides, const Shape *shape, int64_t position) {
+  int64_t index = strides->offset;
   for (int axis = shape->rank - 1; axis >= 0 && position > 0; axis--) {
-    index += position % shape->sizes[axis] * layout->strides[axis];
+    index += position % shape->sizes[axis] * strides->along[axis];
     position /= shape->sizes[axis];
   }
   return index;
@@ -134,18 +134,18 @@ copyPlane(char *to, const char *from, CopyAxis rows, CopyAxis columns, int64_t w
   }
 }
 
-static void copyElements(const Buffer *buffer, int64_t to, const Constant *source, int64_t from,
+static void copyElements(const Elements *elements, int64_t to, const Constant *source, int64_t from,
                          CopyAxis rows, CopyAxis columns) {
   if (source->bitPacked) {
     for (int64_t row = 0; row < rows.size; row++)
       for (int64_t column = 0; column < columns.size; column++)
-        bufferSetInteger(
-            buffer, to + (row * rows.to) + (column * columns.to),
+        elementsSetInteger(
+            elements, to + (row * rows.to) + (column * columns.to),
             constantInteger(source, from + (row * rows.from) + (column * columns.from)));
     return;
   }
-  int64_t width = storedBytes(&buffer->tensor);
-  char *target = (char *)buffer->data + (to * width);
+  int64_t width = storedBytes(&elements->tensor);
+  char *target = (char *)elements->data + (to * width);
   const char *bytes = (const char *)source->data + (from * width);
   if (width == 4)
     copyPlane(target, bytes, rows, columns, 4);
@@ -157,13 +157,13 @@ static void copyElements(const Buffer *buffer, int64_t to, const Constant *sourc
     copyPlane(target, bytes, rows, columns, width);
 }
 
-void bufferCopy(const Buffer *buffer, const Layout *to, const Constant *source, const Layout *from,
-                const int64_t *sizes, int rank) {
+void elementsCopy(const Elements *elements, const Strides *to, const Constant *source,
+                  const Strides *from, const int64_t *sizes, int rank) {
   // Innermost first, without unit axes, and with neighbours joined where both sides allow it.
   CopyAxis axes[2 * MaxRank] = {{1, 0, 0}, {1, 0, 0}};
   int count = 0;
   for (int axis = rank - 1; axis >= 0; axis--) {
-    CopyAxis next = {sizes[axis], to->strides[axis], source->splat ? 0 : from->strides[axis]};
+    CopyAxis next = {sizes[axis], to->along[axis], source->splat ? 0 : from->along[axis]};
     CopyAxis *inner = count ? &axes[count - 1] : NULL;
     if (inner && next.to == inner->to * inner->size && next.from == inner->from * inner->size)
       inner->size *= next.size;
@@ -179,22 +179,16 @@ void bufferCopy(const Buffer *buffer, const Layout *to, const Constant *source, 
       target += rest % axes[axis].size * axes[axis].to;
       origin += rest % axes[axis].size * axes[axis].from;
     }
-    copyElements(buffer, target, source, origin, axes[1], axes[0]);
+    copyElements(elements, target, source, origin, axes[1], axes[0]);
   }
 }
 
-Buffer bufferGather(Arena *arena, const Shape *shape, const Constant *source, const Layout *from) {
-  Tensor tensor = source->tensor;
-  tensor.shape = *shape;
-  Buffer buffer = bufferCreate(arena, &tensor, source->splat);
-  Layout to = denseLayout(shape);
-  bufferCopy(&buffer, &to, source, from, shape->sizes, source->splat ? 0 : shape->rank);
-  return buffer;
-}
-
-Buffer bufferTranspose(Arena *arena, const Constant *source, const Permutation *permutation) {
-  Tensor result = permuteTensor(&source->tensor, permutation);
-  Layout from = denseLayout(&source->tensor.shape);
-  permuteGroups(from.strides, 1, permutation);
-  return bufferGather(arena, &result.shape, source, &from);
+Elements elementsTranspose(Arena *arena, const Constant *source, const Permutation *permutation) {
+  Tensor tensor = permuteTensor(&source->tensor, permutation);
+  Elements result = elementsCreate(arena, &tensor, source->splat);
+  Strides from = denseStrides(&source->tensor.shape), to = denseStrides(&tensor.shape);
+  permuteGroups(from.along, 1, permutation);
+  elementsCopy(&result, &to, source, &from, tensor.shape.sizes,
+               source->splat ? 0 : tensor.shape.rank);
+  return result;
 }
