@@ -8,7 +8,6 @@
 #include "plugin/ir/elements.h"
 #include "plugin/ir/uses.h"
 
-typedef LIST_OF(MlirOperation) OpList;
 
 typedef struct {
   Builder at;

@@ -1,6 +1,7 @@
 #include "plugin/ir/op.h"
 
 #include "plugin/ir/text.h"
+#include <errno.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Diagnostics.h>
 #include <stdarg.h>
@@ -59,6 +60,31 @@ bool opEnumIs(MlirOperation op, const char *name, const char *enumCase) {
   return same;
 }
 
+typedef struct {
+  const char *name;
+  OpList ops; // without items while they are counted
+} Collector;
+
+static MlirWalkResult collect(MlirOperation op, void *data) {
+  Collector *collector = data;
+  if (collector->name && !opIs(op, collector->name))
+    return MlirWalkResultAdvance;
+  if (collector->ops.items)
+    collector->ops.items[collector->ops.count++] = op;
+  else
+    collector->ops.capacity++;
+  return MlirWalkResultAdvance;
+}
+
+// Counts first, so that running out of memory never jumps over the walker's C++ frames.
+OpList collectOps(Arena *arena, MlirOperation root, const char *name) {
+  Collector collector = {.name = name};
+  mlirOperationWalk(root, collect, &collector, MlirWalkPostOrder);
+  collector.ops.items = ARENA_NEW(arena, MlirOperation, collector.ops.capacity);
+  mlirOperationWalk(root, collect, &collector, MlirWalkPostOrder);
+  return collector.ops;
+}
+
 Builder builderBefore(MlirOperation op) {
   return (Builder){mlirOperationGetContext(op), mlirOperationGetBlock(op), op,
                    mlirOperationGetLocation(op)};
@@ -91,4 +117,10 @@ bool fail(MlirLocation location, const char *format, ...) {
   mlirEmitError(location, message.failed ? "out of memory" : textString(&message));
   textFree(&message);
   return false;
+}
+
+bool failToWrite(MlirLocation location, const char *option, const char *path) {
+  char cause[128] = "";
+  strerror_r(errno, cause, sizeof cause);
+  return fail(location, "%s: cannot write '%s': %s", option, path, cause);
 }

@@ -2,6 +2,7 @@
 #ifndef TENSORMORPH_IR_OP_H
 #define TENSORMORPH_IR_OP_H
 
+#include "plugin/ir/arena.h"
 #include <mlir-c/IR.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -41,6 +42,12 @@ int opIntegers(MlirOperation op, const char *name, int64_t *values, int capacity
 // Whether an enum attribute is present and has this case, such as "IGNORE".
 bool opEnumIs(MlirOperation op, const char *name, const char *enumCase);
 
+typedef LIST_OF(MlirOperation) OpList;
+typedef LIST_OF(MlirValue) ValueList;
+
+// The ops of that name within `root`, or all for a null name; inner ops before outer ones.
+OpList collectOps(Arena *arena, MlirOperation root, const char *name);
+
 Builder builderBefore(MlirOperation op);
 
 // Inserts an op with one result, or none if `result` is null. Nothing verifies it.
@@ -50,5 +57,8 @@ MlirOperation buildOp(const Builder *builder, const char *name, MlirType result,
 
 // Reports a printf-style error. Returns false, for `return fail(...)`.
 __attribute__((format(printf, 2, 3))) bool fail(MlirLocation location, const char *format, ...);
+
+// Reports why the file that an option names could not be written, from errno. Returns false.
+bool failToWrite(MlirLocation location, const char *option, const char *path);
 
 #endif

@@ -1,7 +1,7 @@
 #include "plugin/kernels/inventory.h"
 
-#include "plugin/kernels/emit.h"
-#include "plugin/kernels/function.h"
+#include "plugin/kernels/emit/emit.h"
+#include "plugin/kernels/llvm/function.h"
 #include <jansson.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <pthread.h>
@@ -55,14 +55,14 @@ static bool leftToStock(MlirOperation op) {
          !opIs(op, "tosa.yield");
 }
 
-void recordKernels(Heap *heap, Inventory *inventory, MlirOperation function) {
-  List ops = collectOps(heap, function, NULL);
+void recordKernels(Arena *arena, Inventory *inventory, MlirOperation function) {
+  OpList ops = collectOps(arena, function, NULL);
   json_t *kernels = json_array(), *stock = json_array();
   for (int i = 0; i < ops.count; i++) {
-    if (hasAttribute(opAt(&ops, i), KERNEL_ATTRIBUTE))
-      json_array_append_new(kernels, describeKernel(opAt(&ops, i)));
-    else if (leftToStock(opAt(&ops, i)))
-      json_array_append_new(stock, json_string(opName(opAt(&ops, i))));
+    if (hasAttribute(ops.items[i], KERNEL_ATTRIBUTE))
+      json_array_append_new(kernels, describeKernel(ops.items[i]));
+    else if (leftToStock(ops.items[i]))
+      json_array_append_new(stock, json_string(opName(ops.items[i])));
   }
   const char *name = symbolName(function).data;
   json_t *entry =
@@ -74,7 +74,7 @@ void recordKernels(Heap *heap, Inventory *inventory, MlirOperation function) {
 
 void recordMemory(Inventory *inventory, MlirOperation function, MemoryUse use) {
   json_t *entry = json_object_get(inventory->functions, symbolName(function).data);
-  json_object_set_new(entry, "arena_bytes", json_integer(use.arenaBytes));
+  json_object_set_new(entry, "arena_bytes", json_integer(use.workspaceBytes));
   json_object_set_new(entry, "peak_live_bytes", json_integer(use.peakLiveBytes));
 }
 

@@ -2,7 +2,7 @@
 #ifndef TENSORMORPH_KERNELS_INVENTORY_H
 #define TENSORMORPH_KERNELS_INVENTORY_H
 
-#include "plugin/kernels/arena.h"
+#include "plugin/kernels/llvm/workspace.h"
 
 // Functions can be added from several threads.
 typedef struct Inventory Inventory;
@@ -11,7 +11,7 @@ typedef struct Inventory Inventory;
 void *createInventory(void);
 void destroyInventory(void *inventory);
 
-void recordKernels(Heap *heap, Inventory *inventory, MlirOperation function);
+void recordKernels(Arena *arena, Inventory *inventory, MlirOperation function);
 void recordMemory(Inventory *inventory, MlirOperation function, MemoryUse use);
 bool writeInventory(Inventory *inventory, MlirLocation location, const char *path);
 

@@ -38,15 +38,26 @@ static bool checkOptions(const PassSpec *spec, PassInstance *pass, MlirContext c
   return readSettings(pass, context, &(Settings){0});
 }
 
-static bool runJob(bool (*lower)(Heap *, MlirOperation, void *), PassInstance *pass,
-                   MlirOperation root) {
+typedef bool (*Lowering)(Arena *arena, MlirOperation root, const Job *job);
+
+static bool attempt(Lowering lower, Arena *arena, MlirOperation root, const Job *job) {
+  if (setjmp(*arena->outOfMemory))
+    return fail(mlirOperationGetLocation(root), "out of memory while lowering to kernels");
+  return lower(arena, root, job);
+}
+
+static bool runJob(Lowering lower, PassInstance *pass, MlirOperation root) {
   const char *report = optionText(pass, &reportOption);
   Job job = {.pass = pass,
              .inventory = *report ? hostPassState(pass) : NULL,
              .weightsPath = optionText(pass, &weightsOption),
              .timeKernels = optionBool(pass, &timeOption)};
-  return readSettings(pass, mlirOperationGetContext(root), &job.settings) &&
-         withHeap(lower, root, &job) &&
+  jmp_buf outOfMemory;
+  Arena arena = {.outOfMemory = &outOfMemory};
+  bool lowered = readSettings(pass, mlirOperationGetContext(root), &job.settings) &&
+                 attempt(lower, &arena, root, &job);
+  arenaClear(&arena);
+  return lowered &&
          (!job.inventory || writeInventory(job.inventory, mlirOperationGetLocation(root), report));
 }
 

@@ -1,15 +1,15 @@
 #include "plugin/kernels/pipeline.h"
 
 #include "plugin/ir/clamp.h"
-#include "plugin/kernels/convention.h"
-#include "plugin/kernels/fallback.h"
-#include "plugin/kernels/function.h"
-#include "plugin/kernels/globals.h"
-#include "plugin/kernels/layout.h"
-#include "plugin/kernels/lower.h"
-#include "plugin/kernels/outline.h"
-#include "plugin/kernels/pool.h"
-#include "plugin/kernels/timers.h"
+#include "plugin/kernels/emit/layout.h"
+#include "plugin/kernels/graph/lower.h"
+#include "plugin/kernels/llvm/convention.h"
+#include "plugin/kernels/llvm/fallback.h"
+#include "plugin/kernels/llvm/function.h"
+#include "plugin/kernels/llvm/globals.h"
+#include "plugin/kernels/llvm/outline.h"
+#include "plugin/kernels/llvm/pool.h"
+#include "plugin/kernels/llvm/timers.h"
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/Bufferization.h>
 #include <mlir-c/Dialect/LLVM.h>
@@ -61,62 +61,62 @@ void addPipelineDialects(MlirDialectRegistry registry) {
                                               "," TO_OPENMP "," TO_LLVM);
 }
 
-static List definedFunctions(Heap *heap, MlirOperation root) {
-  List all = collectOps(heap, root, "func.func"), defined = {.heap = heap};
+static OpList definedFunctions(Arena *arena, MlirOperation root) {
+  OpList all = collectOps(arena, root, "func.func"), defined = {0};
   for (int i = 0; i < all.count; i++)
-    if (!mlirBlockIsNull(bodyOf(opAt(&all, i))))
-      listAppend(&defined, all.items[i]);
+    if (!mlirBlockIsNull(bodyOf(all.items[i])))
+      LIST_PUSH(arena, defined, all.items[i]);
   return defined;
 }
 
-bool lowerKernels(Heap *heap, MlirOperation root, void *data) {
-  const Job *job = data;
-  List functions = definedFunctions(heap, root);
+bool lowerKernels(Arena *arena, MlirOperation root, const Job *job) {
+  OpList functions = definedFunctions(arena, root);
   for (int i = 0; i < functions.count; i++) {
-    lowerFunction(heap, &job->settings, opAt(&functions, i));
+    lowerFunction(arena, &job->settings, functions.items[i]);
     if (job->inventory)
-      recordKernels(heap, job->inventory, opAt(&functions, i));
+      recordKernels(arena, job->inventory, functions.items[i]);
   }
-  List ops = collectOps(heap, root, NULL);
+  OpList ops = collectOps(arena, root, NULL);
   for (int i = 0; i < ops.count; i++)
-    if (hasFusedActivation(opAt(&ops, i)))
+    if (hasFusedActivation(ops.items[i]))
       return hostRunPipeline(job->pass, root, EXPAND_ACTIVATIONS);
   return true;
 }
 
-static bool contains(Heap *heap, MlirOperation module, const char *name) {
-  return collectOps(heap, module, name).count > 0;
+static bool contains(Arena *arena, MlirOperation module, const char *name) {
+  return collectOps(arena, module, name).count > 0;
 }
 
-static bool lowerTheRest(Heap *heap, MlirOperation module, const Job *job) {
-  inlineSmallResources(heap, module);
-  raiseBarriers(heap, module);
-  if (contains(heap, module, "tosa.transpose_conv2d") &&
+static bool lowerTheRest(Arena *arena, MlirOperation module, const Job *job) {
+  inlineSmallResources(arena, module);
+  raiseBarriers(arena, module);
+  if (contains(arena, module, "tosa.transpose_conv2d") &&
       !hostRunPipeline(job->pass, module, DECOMPOSE))
     return false;
   if (!hostRunPipeline(job->pass, module, TOSA_TO_LINALG))
     return false;
-  removeBarriers(heap, module);
+  removeBarriers(arena, module);
   return hostRunPipeline(job->pass, module, BUFFERIZE);
 }
 
-// Gives the size of the largest arena.
-static bool planMemory(Heap *heap, MlirOperation module, const Job *job, int64_t *arenaBytes) {
-  List functions = definedFunctions(heap, module);
+// Gives the size of the largest workspace.
+static bool planMemory(Arena *arena, MlirOperation module, const Job *job,
+                       int64_t *workspaceBytes) {
+  OpList functions = definedFunctions(arena, module);
   for (int i = 0; i < functions.count; i++) {
-    passResultsAsArguments(heap, opAt(&functions, i));
-    MemoryUse use = planArena(heap, opAt(&functions, i));
-    *arenaBytes = larger(*arenaBytes, use.arenaBytes);
+    passResultsAsArguments(arena, functions.items[i]);
+    MemoryUse use = planWorkspace(arena, functions.items[i]);
+    *workspaceBytes = larger(*workspaceBytes, use.workspaceBytes);
     if (job->inventory)
-      recordMemory(job->inventory, opAt(&functions, i), use);
+      recordMemory(job->inventory, functions.items[i], use);
   }
-  if (contains(heap, module, "memref.alloc") && !hostRunPipeline(job->pass, module, DEALLOCATE))
+  if (contains(arena, module, "memref.alloc") && !hostRunPipeline(job->pass, module, DEALLOCATE))
     return false;
-  expandStridedCopies(heap, module);
+  expandStridedCopies(arena, module);
   for (int i = 0; i < functions.count && job->timeKernels; i++)
-    if (!timeKernels(heap, opAt(&functions, i)))
+    if (!timeKernels(arena, functions.items[i]))
       return false;
-  return *arenaBytes == 0 || borrowArenas(heap, module, *arenaBytes);
+  return *workspaceBytes == 0 || borrowWorkspaces(arena, module, *workspaceBytes);
 }
 
 static bool forkWithOpenMp(MlirOperation module, const Job *job) {
@@ -126,13 +126,13 @@ static bool forkWithOpenMp(MlirOperation module, const Job *job) {
 }
 
 // With the target's features on each function, the code is right whatever flags clang gets.
-static void annotateFunctions(Heap *heap, MlirOperation module, const Target *target) {
+static void annotateFunctions(Arena *arena, MlirOperation module, const Target *target) {
   char features[128];
   snprintf(features, sizeof features, "#llvm.target_features<[%s]>",
            target->features ? target->features : "");
-  List functions = collectOps(heap, module, "llvm.func");
+  OpList functions = collectOps(arena, module, "llvm.func");
   for (int i = 0; i < functions.count; i++) {
-    MlirOperation function = opAt(&functions, i);
+    MlirOperation function = functions.items[i];
     if (mlirBlockIsNull(bodyOf(function)))
       continue;
     if (target->features)
@@ -144,27 +144,28 @@ static void annotateFunctions(Heap *heap, MlirOperation module, const Target *ta
   }
 }
 
-static bool lowerWithShelf(Heap *heap, MlirOperation module, Job *job, MlirOperation shelf) {
-  int64_t arenaBytes = 0;
-  useSignlessTypes(heap, module);
-  chooseEntryPoints(heap, module);
-  if (!lowerKernels(heap, module, job))
+static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
+                           MlirOperation shelf) {
+  int64_t workspaceBytes = 0;
+  useSignlessTypes(arena, module);
+  chooseEntryPoints(arena, module);
+  if (!lowerKernels(arena, module, job))
     return false;
-  outlineKernels(heap, module, shelf);
-  if (!lowerTheRest(heap, module, job) || !planMemory(heap, module, job, &arenaBytes) ||
+  outlineKernels(arena, module, shelf);
+  if (!lowerTheRest(arena, module, job) || !planMemory(arena, module, job, &workspaceBytes) ||
       !forkWithOpenMp(module, job))
     return false;
   restoreKernels(module, shelf);
   if (!hostRunPipeline(job->pass, module, TO_LLVM) ||
-      (arenaBytes > 0 && !definePool(module, arenaBytes)))
+      (workspaceBytes > 0 && !definePool(module, workspaceBytes)))
     return false;
-  annotateFunctions(heap, module, job->settings.target);
-  return flattenConstants(heap, module, job->weightsPath);
+  annotateFunctions(arena, module, job->settings.target);
+  return flattenConstants(arena, module, job->weightsPath);
 }
 
-bool lowerToLlvm(Heap *heap, MlirOperation module, void *job) {
+bool lowerToLlvm(Arena *arena, MlirOperation module, const Job *job) {
   MlirModule shelf = mlirModuleCreateEmpty(mlirOperationGetLocation(module));
-  bool lowered = lowerWithShelf(heap, module, job, mlirModuleGetOperation(shelf));
+  bool lowered = lowerWithShelf(arena, module, job, mlirModuleGetOperation(shelf));
   mlirModuleDestroy(shelf);
   return lowered;
 }

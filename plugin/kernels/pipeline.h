@@ -17,8 +17,8 @@ typedef struct {
 void addKernelDialects(MlirDialectRegistry registry);
 void addPipelineDialects(MlirDialectRegistry registry);
 
-// For withHeap, with a Job as the data. The first takes any op, the second a module.
-bool lowerKernels(Heap *heap, MlirOperation root, void *job);
-bool lowerToLlvm(Heap *heap, MlirOperation module, void *job);
+// The first takes any op, the second a module.
+bool lowerKernels(Arena *arena, MlirOperation root, const Job *job);
+bool lowerToLlvm(Arena *arena, MlirOperation module, const Job *job);
 
 #endif

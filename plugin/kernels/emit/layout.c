@@ -1,0 +1,94 @@
+#include "plugin/kernels/emit/layout.h"
+
+#include <string.h>
+
+Layout stridedLayout(int64_t size, int64_t stride) {
+  Layout layout = {0};
+  appendDigit(&layout, size, stride);
+  return layout;
+}
+
+void appendDigit(Layout *layout, int64_t size, int64_t stride) {
+  if (size == 1)
+    return;
+  Digit *last = layout->count ? &layout->digits[layout->count - 1] : NULL;
+  if (last && last->stride == size * stride)
+    *last = (Digit){last->size * size, stride};
+  else
+    layout->digits[layout->count++] = (Digit){size, stride};
+}
+
+void appendLayout(Layout *layout, const Layout *inner) {
+  for (int i = 0; i < inner->count; i++)
+    appendDigit(layout, inner->digits[i].size, inner->digits[i].stride);
+}
+
+int64_t layoutSize(const Layout *layout) {
+  int64_t size = 1;
+  for (int i = 0; i < layout->count; i++)
+    size *= layout->digits[i].size;
+  return size;
+}
+
+int64_t layoutOffset(const Layout *layout, int64_t index) {
+  int64_t offset = 0;
+  for (int i = layout->count - 1; i > 0; i--) {
+    offset += index % layout->digits[i].size * layout->digits[i].stride;
+    index /= layout->digits[i].size;
+  }
+  return layout->count ? offset + (index * layout->digits[0].stride) : 0;
+}
+
+bool layoutsEqual(const Layout *a, const Layout *b) {
+  return a->count == b->count && memcmp(a->digits, b->digits, a->count * sizeof(Digit)) == 0;
+}
+
+Digit innermostDigit(const Layout *layout) {
+  return layout->count ? layout->digits[layout->count - 1] : (Digit){1, 1};
+}
+
+bool splitLayout(const Layout *layout, int64_t innerSize, Layout *outer, Layout *inner) {
+  Layout high = {0}, low = {0};
+  int64_t outerSize = layoutSize(layout) / innerSize;
+  for (int i = 0; i < layout->count; i++) {
+    Digit digit = layout->digits[i];
+    int64_t taken = smaller(outerSize, digit.size);
+    if (larger(outerSize, digit.size) % taken != 0)
+      return false;
+    appendDigit(&high, taken, digit.size / taken * digit.stride);
+    appendDigit(&low, digit.size / taken, digit.stride);
+    outerSize /= taken;
+  }
+  *outer = high;
+  *inner = low;
+  return true;
+}
+
+bool splitAxes(const Layout *layout, const Shape *shape, Layout *axes) {
+  Layout rest = *layout;
+  for (int axis = shape->rank - 1; axis >= 0; axis--)
+    if (!splitLayout(&rest, shape->sizes[axis], &rest, &axes[axis]))
+      return false;
+  return true;
+}
+
+bool axisStrides(const Layout *layout, const Shape *shape, int64_t *strides) {
+  Layout axes[MaxRank];
+  if (!splitAxes(layout, shape, axes))
+    return false;
+  for (int axis = 0; axis < shape->rank; axis++) {
+    if (axes[axis].count > 1)
+      return false;
+    strides[axis] = innermostDigit(&axes[axis]).stride;
+  }
+  return true;
+}
+
+int64_t evenRun(const Layout *layout, int64_t run) {
+  for (int64_t other = innermostDigit(layout).size; other != 0;) {
+    int64_t remainder = run % other;
+    run = other;
+    other = remainder;
+  }
+  return run;
+}

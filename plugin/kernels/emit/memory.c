@@ -1,0 +1,205 @@
+#include "plugin/kernels/emit/memory.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+static MlirValue build(const Builder *at, const char *name, MlirType type, MlirValue operand,
+                       const Attribute *attributes, int count) {
+  int operands = mlirValueIsNull(operand) ? 0 : 1;
+  return mlirOperationGetResult(buildOp(at, name, type, &operand, operands, attributes, count), 0);
+}
+
+static MlirType memrefType(const Shape *shape, MlirType element) {
+  return mlirMemRefTypeContiguousGet(element, shape->rank, shape->sizes, mlirAttributeGetNull());
+}
+
+static MlirValue readTensor(const Builder *at, MlirValue value) {
+  Tensor tensor;
+  tensorOf(value, &tensor);
+  return build(at, "bufferization.to_buffer", memrefType(&tensor.shape, tensor.elementType), value,
+               &(Attribute){"read_only", mlirUnitAttrGet(at->context)}, 1);
+}
+
+static MlirValue allocate(const Builder *at, const Buffer *buffer) {
+  MlirType i64 = mlirIntegerTypeGet(at->context, 64);
+  Attribute attributes[] = {
+      {"operandSegmentSizes", mlirDenseI32ArrayGet(at->context, 2, (int32_t[]){0, 0})},
+      {"alignment", mlirIntegerAttrGet(i64, CacheLineBytes)},
+      {SCRATCH_ATTRIBUTE, mlirUnitAttrGet(at->context)}};
+  MlirType type = memrefType(&buffer->shape, scalarType(at->context, buffer->element));
+  return build(at, "memref.alloc", type, (MlirValue){NULL}, attributes,
+               buffer->kind == BufferScratch ? 3 : 2);
+}
+
+static MlirValue defineConstant(Arena *arena, const Builder *at, Buffer *buffer) {
+  MlirAttribute blob = buffer->blob;
+  if (mlirAttributeIsNull(blob)) {
+    View whole = {buffer, 0, stridedLayout(elementCount(&buffer->shape), 1)};
+    blob = packConstant(arena, at->context, &whole).buffer->blob;
+  }
+  return readTensor(at, build(at, "arith.constant", mlirAttributeGetType(blob), (MlirValue){NULL},
+                              &(Attribute){"value", blob}, 1));
+}
+
+MlirValue bufferMemref(Arena *arena, const Builder *at, Buffer *buffer) {
+  // Bufferization takes to_buffer for the read itself, so each kernel gets its own.
+  if (buffer->kind == BufferForeign)
+    return readTensor(at, buffer->tensor);
+  if (mlirValueIsNull(buffer->memref))
+    buffer->memref =
+        buffer->kind == BufferConstant ? defineConstant(arena, at, buffer) : allocate(at, buffer);
+  return buffer->memref;
+}
+
+static MlirValue addressOutside(Emitter *e, const View *view) {
+  const Builder *at = &e->outside;
+  MlirType index = mlirIndexTypeGet(e->context);
+  MlirValue address = build(at, "memref.extract_aligned_pointer_as_index", index,
+                            bufferMemref(e->arena, at, view->buffer), NULL, 0);
+  if (view->offset != 0) {
+    MlirValue terms[] = {address,
+                         indexConstant(at, view->offset * elementBytes(view->buffer->element))};
+    address = mlirOperationGetResult(buildOp(at, "arith.addi", index, terms, 2, NULL, 0), 0);
+  }
+  return build(at, "llvm.inttoptr", e->pointer,
+               build(at, "arith.index_cast", e->i64, address, NULL, 0), NULL, 0);
+}
+
+void bindView(Emitter *e, const View *view, MlirValue pointer) {
+  LIST_PUSH(e->arena, e->bindings, ((Binding){view->buffer, view->offset, pointer}));
+}
+
+// The offset stays outside, so that kernels that differ in nothing else are equal.
+Address viewAddress(Emitter *e, const View *view) {
+  for (int i = e->bindings.count - 1; i >= 0; i--) {
+    const Binding *binding = &e->bindings.items[i];
+    if (binding->buffer == view->buffer && binding->offset == view->offset)
+      return (Address){binding->pointer, 0, view->buffer->element};
+  }
+  MlirValue pointer = addressOutside(e, view);
+  bindView(e, view, pointer);
+  return (Address){pointer, 0, view->buffer->element};
+}
+
+Address scratch(Emitter *e, Element element, int64_t count) {
+  int64_t share = roundUp(count, CacheLineBytes / elementBytes(element));
+  View view = newBuffer(e->arena, BufferScratch, element, &(Shape){2, {e->parts, share}});
+  return advance(e, viewAddress(e, &view), times(e, e->part, share));
+}
+
+// A boolean takes a byte in memory, but a vector of them would be packed into bits.
+static Element storedAs(Element element) { return element == ElementBool ? ElementI8 : element; }
+
+static MlirValue offsetPointer(Emitter *e, MlirValue base, Element element, MlirValue elements) {
+  Attribute attributes[] = {
+      {"elem_type", mlirTypeAttrGet(scalarType(e->context, storedAs(element)))},
+      {"rawConstantIndices", mlirDenseI32ArrayGet(e->context, 1, (int32_t[]){INT32_MIN})}};
+  return mlirOperationGetResult(buildOp(&e->at, "llvm.getelementptr", e->pointer,
+                                        (MlirValue[]){base, elements}, 2, attributes, 2),
+                                0);
+}
+
+Address advance(Emitter *e, Address address, Index elements) {
+  if (!isFixed(elements))
+    address.base = offsetPointer(e, address.base, address.element, elements.value);
+  return displaced(address, elements.constant);
+}
+
+MlirValue pointerTo(Emitter *e, Address address) {
+  if (address.offset == 0)
+    return address.base;
+  return offsetPointer(e, address.base, address.element, indexValue(e, fixed(address.offset)));
+}
+
+static Attribute alignmentOf(Emitter *e, Address address) {
+  return integerAttribute(e, "alignment", 64, elementBytes(address.element));
+}
+
+static MlirValue loadAs(Emitter *e, Address address, MlirType type) {
+  MlirValue pointer = pointerTo(e, address);
+  return emitWith(e, "llvm.load", type, &pointer, 1, alignmentOf(e, address));
+}
+
+static MlirValue loadScalar(Emitter *e, Address address) {
+  return loadAs(e, address, scalarType(e->context, storedAs(address.element)));
+}
+
+static MlirValue fromStored(Emitter *e, Element element, MlirValue stored) {
+  return element == ElementBool ? compareInts(e, IntUnequal, stored, splatLike(e, stored, 0))
+                                : stored;
+}
+
+MlirValue load(Emitter *e, Address address, int lanes) {
+  return fromStored(e, address.element,
+                    loadAs(e, address, vectorType(e, storedAs(address.element), lanes)));
+}
+
+MlirValue loadSplat(Emitter *e, Address address, int lanes) {
+  return fromStored(e, address.element, broadcast(e, loadScalar(e, address), lanes));
+}
+
+void store(Emitter *e, Address address, MlirValue vector) {
+  if (address.element == ElementBool)
+    vector = convert(e, "arith.extui", vector, ElementI8);
+  Attribute alignment = alignmentOf(e, address);
+  buildOp(&e->at, "llvm.store", (MlirType){NULL}, (MlirValue[]){vector, pointerTo(e, address)}, 2,
+          &alignment, 1);
+}
+
+void prefetch(Emitter *e, Address address) {
+  Attribute secondLevelRead[] = {integerAttribute(e, "rw", 32, 0),
+                                 integerAttribute(e, "hint", 32, 2),
+                                 integerAttribute(e, "cache", 32, 1)};
+  MlirValue pointer = pointerTo(e, address);
+  buildOp(&e->at, "llvm.intr.prefetch", (MlirType){NULL}, &pointer, 1, secondLevelRead, 3);
+}
+
+// Finds the address of each lane. Returns whether they are evenly spaced, and by how much.
+static bool locateLanes(Emitter *e, Address start, const Layout *layout, Position position,
+                        Address *lanes, int64_t *stride) {
+  Layout rows, columns = *layout;
+  Index column = position.column;
+  bool split = splitLayout(layout, position.columns, &rows, &columns);
+  if (split)
+    start = advance(e, start, emitOffset(e, &rows, position.row));
+  else
+    column = plus(e, times(e, position.row, position.columns), column);
+  Digit innermost = innermostDigit(&columns);
+  bool even = split && (columns.count <= 1 || innermost.size % e->settings->target->lanes == 0);
+  for (int i = 0; i < position.lanes; i++)
+    lanes[i] = even && i > 0 ? displaced(lanes[0], i * innermost.stride)
+                             : advance(e, start, emitOffset(e, &columns, shifted(column, i)));
+  *stride = position.lanes == 1 ? 1 : innermost.stride;
+  return even || position.lanes == 1;
+}
+
+MlirValue loadAt(Emitter *e, Address start, const Layout *layout, Position position) {
+  Address lanes[MaxLanes] = {0};
+  int64_t stride = 0;
+  if (locateLanes(e, start, layout, position, lanes, &stride) && (stride == 0 || stride == 1))
+    return (stride ? load : loadSplat)(e, lanes[0], position.lanes);
+  MlirValue scalars[MaxLanes];
+  for (int i = 0; i < position.lanes; i++)
+    scalars[i] = loadScalar(e, lanes[i]);
+  MlirType type = vectorType(e, storedAs(start.element), position.lanes);
+  return fromStored(e, start.element,
+                    emit(e, "vector.from_elements", type, scalars, position.lanes));
+}
+
+MlirValue loadView(Emitter *e, const View *view, Position position) {
+  if (isUniform(view))
+    return splat(e, view->buffer->element, position.lanes, constantAt(view, 0));
+  return loadAt(e, viewAddress(e, view), &view->layout, position);
+}
+
+void storeView(Emitter *e, const View *view, Position position, MlirValue vector) {
+  Address lanes[MaxLanes] = {0};
+  int64_t stride = 0;
+  if (locateLanes(e, viewAddress(e, view), &view->layout, position, lanes, &stride) &&
+      stride == 1) {
+    store(e, lanes[0], vector);
+    return;
+  }
+  for (int i = 0; i < position.lanes; i++)
+    store(e, lanes[i], takeLanes(e, vector, 1, i, 1));
+}

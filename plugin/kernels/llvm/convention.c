@@ -1,0 +1,111 @@
+#include "plugin/kernels/llvm/convention.h"
+
+#include "plugin/kernels/llvm/function.h"
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+static const char *const barePointers = "llvm.bareptr";
+
+static MlirType signatureOf(MlirOperation function) {
+  return mlirTypeAttrGetValue(opAttribute(function, "function_type"));
+}
+
+static bool isDynamic(MlirType type) {
+  return mlirTypeIsAShaped(type) && !mlirShapedTypeHasStaticShape(type);
+}
+
+static bool isEntryPoint(MlirOperation function) {
+  MlirType type = signatureOf(function);
+  for (intptr_t i = 0; i < mlirFunctionTypeGetNumInputs(type); i++)
+    if (isDynamic(mlirFunctionTypeGetInput(type, i)))
+      return false;
+  for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(type); i++)
+    if (isDynamic(mlirFunctionTypeGetResult(type, i)))
+      return false;
+  return isPublic(function) && !mlirBlockIsNull(bodyOf(function));
+}
+
+static void protectInputs(Arena *arena, MlirOperation function) {
+  MlirContext context = mlirOperationGetContext(function);
+  intptr_t count = mlirFunctionTypeGetNumInputs(signatureOf(function));
+  MlirAttribute *attributes = ARENA_NEW(arena, MlirAttribute, count);
+  for (intptr_t i = 0; i < count; i++)
+    attributes[i] = mlirAttributeParseGet(context, stringRef("{bufferization.writable = false}"));
+  setAttribute(function, "arg_attrs", mlirArrayAttrGet(context, count, attributes));
+}
+
+static bool isCalled(const OpList *calls, MlirOperation function) {
+  for (int i = 0; i < calls->count; i++)
+    if (mlirStringRefEqual(mlirFlatSymbolRefAttrGetValue(opAttribute(calls->items[i], "callee")),
+                           symbolName(function)))
+      return true;
+  return false;
+}
+
+static void divertCallers(MlirOperation module, MlirOperation function) {
+  MlirSymbolTable symbols = mlirSymbolTableCreate(module);
+  MlirOperation copy = mlirOperationClone(function);
+  setParsedAttribute(copy, "sym_visibility", "\"private\"");
+  MlirStringRef unique = mlirStringAttrGetValue(mlirSymbolTableInsert(symbols, copy));
+  (void)mlirSymbolTableReplaceAllSymbolUses(symbolName(function), unique, module);
+  mlirSymbolTableDestroy(symbols);
+}
+
+void chooseEntryPoints(Arena *arena, MlirOperation module) {
+  OpList functions = collectOps(arena, module, "func.func");
+  OpList calls = collectOps(arena, module, "func.call");
+  for (int i = 0; i < functions.count; i++) {
+    MlirOperation function = functions.items[i];
+    if (!isEntryPoint(function))
+      continue;
+    if (isCalled(&calls, function))
+      divertCallers(parentOf(function), function);
+    protectInputs(arena, function);
+    setParsedAttribute(function, barePointers, "unit");
+  }
+}
+
+static void deliver(MlirOperation exit, MlirValue result, MlirValue output, bool onlyExit) {
+  MlirOperation source = definingOp(result);
+  if (onlyExit && opIs(source, "memref.alloc") &&
+      mlirTypeEqual(mlirValueGetType(result), mlirValueGetType(output))) {
+    mlirValueReplaceAllUsesOfWith(result, output);
+    mlirOperationDestroy(source);
+    return;
+  }
+  Builder at = builderBefore(exit);
+  buildOp(&at, "memref.copy", (MlirType){NULL}, (MlirValue[]){result, output}, 2, NULL, 0);
+}
+
+void passResultsAsArguments(Arena *arena, MlirOperation function) {
+  MlirType type = signatureOf(function);
+  if (!hasAttribute(function, barePointers))
+    return;
+  int count = (int)mlirFunctionTypeGetNumResults(type), keptCount = 0;
+  MlirType *keptTypes = ARENA_NEW(arena, MlirType, count);
+  MlirValue *outputs = ARENA_NEW(arena, MlirValue, count);
+  for (int i = 0; i < count; i++) {
+    MlirType result = mlirFunctionTypeGetResult(type, i);
+    if (mlirTypeIsAMemRef(result))
+      outputs[i] =
+          mlirBlockAddArgument(bodyOf(function), result, mlirOperationGetLocation(function));
+    else
+      keptTypes[keptCount++] = result;
+  }
+  OpList exits = collectOps(arena, function, "func.return");
+  bool straight = mlirBlockIsNull(mlirBlockGetNextInRegion(bodyOf(function)));
+  for (int k = 0; k < exits.count; k++) {
+    MlirOperation exit = exits.items[k];
+    MlirValue *kept = ARENA_NEW(arena, MlirValue, count), *next = kept;
+    for (int i = 0; i < count; i++) {
+      if (mlirValueIsNull(outputs[i]))
+        *next++ = mlirOperationGetOperand(exit, i);
+      else
+        deliver(exit, mlirOperationGetOperand(exit, i), outputs[i], straight);
+    }
+    mlirOperationSetOperands(exit, keptCount, kept);
+  }
+  mlirOperationRemoveAttributeByName(function, stringRef("arg_attrs"));
+  mlirOperationRemoveAttributeByName(function, stringRef("res_attrs"));
+  retypeFunction(arena, function, keptTypes, keptCount);
+}

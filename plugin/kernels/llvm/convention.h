@@ -1,0 +1,14 @@
+// A public function with static shapes becomes void f(inputs..., outputs...) on bare pointers.
+#ifndef TENSORMORPH_KERNELS_CONVENTION_H
+#define TENSORMORPH_KERNELS_CONVENTION_H
+
+#include "plugin/ir/op.h"
+
+// On tensors. Marks those functions, protects their inputs, and points their callers within the
+// module at private copies.
+void chooseEntryPoints(Arena *arena, MlirOperation module);
+
+// On buffers. Results become arguments, written in place where possible.
+void passResultsAsArguments(Arena *arena, MlirOperation function);
+
+#endif

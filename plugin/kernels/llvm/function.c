@@ -1,0 +1,75 @@
+#include "plugin/kernels/llvm/function.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+MlirBlock bodyOf(MlirOperation op) {
+  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, 0));
+}
+
+MlirOperation parentOf(MlirOperation op) { return mlirOperationGetParentOperation(op); }
+
+MlirStringRef symbolName(MlirOperation op) {
+  return mlirStringAttrGetValue(opAttribute(op, "sym_name"));
+}
+
+bool isPublic(MlirOperation function) {
+  MlirAttribute visibility = opAttribute(function, "sym_visibility");
+  return mlirAttributeIsNull(visibility) ||
+         mlirStringRefEqual(mlirStringAttrGetValue(visibility), stringRef("public"));
+}
+
+bool hasAttribute(MlirOperation op, const char *name) {
+  return !mlirAttributeIsNull(opAttribute(op, name));
+}
+
+void setAttribute(MlirOperation op, const char *name, MlirAttribute value) {
+  mlirOperationSetAttributeByName(op, stringRef(name), value);
+}
+
+void setParsedAttribute(MlirOperation op, const char *name, const char *text) {
+  setAttribute(op, name, mlirAttributeParseGet(mlirOperationGetContext(op), stringRef(text)));
+}
+
+void retypeFunction(Arena *arena, MlirOperation function, const MlirType *results, int count) {
+  MlirBlock entry = bodyOf(function);
+  intptr_t inputCount = mlirBlockGetNumArguments(entry);
+  MlirType *inputs = ARENA_NEW(arena, MlirType, inputCount);
+  for (intptr_t i = 0; i < inputCount; i++)
+    inputs[i] = mlirValueGetType(mlirBlockGetArgument(entry, i));
+  MlirType type =
+      mlirFunctionTypeGet(mlirOperationGetContext(function), inputCount, inputs, count, results);
+  setAttribute(function, "function_type", mlirTypeAttrGet(type));
+}
+
+MlirOperation buildRegionOp(const Builder *at, const char *name, const MlirValue *operands,
+                            int operandCount, MlirBlock body) {
+  MlirOperationState state = mlirOperationStateGet(stringRef(name), at->location);
+  if (operandCount > 0)
+    mlirOperationStateAddOperands(&state, operandCount, operands);
+  MlirRegion region = mlirRegionCreate();
+  if (!mlirBlockIsNull(body))
+    mlirRegionAppendOwnedBlock(region, body);
+  mlirOperationStateAddOwnedRegions(&state, 1, &region);
+  MlirOperation op = mlirOperationCreate(&state);
+  mlirBlockInsertOwnedOperationBefore(at->block, at->before, op);
+  return op;
+}
+
+void moveContents(MlirOperation from, MlirOperation to) {
+  for (MlirOperation op; !mlirOperationIsNull(op = mlirBlockGetFirstOperation(bodyOf(from)));) {
+    mlirOperationRemoveFromParent(op);
+    mlirBlockAppendOwnedOperation(bodyOf(to), op);
+  }
+}
+
+bool appendParsed(MlirOperation module, Text *text) {
+  MlirModule parsed =
+      mlirModuleCreateParse(mlirOperationGetContext(module), stringRef(textString(text)));
+  textFree(text);
+  if (mlirModuleIsNull(parsed))
+    return false;
+  moveContents(mlirModuleGetOperation(parsed), module);
+  mlirModuleDestroy(parsed);
+  return true;
+}

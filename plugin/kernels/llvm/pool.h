@@ -1,0 +1,15 @@
+// Compiled code keeps its workspaces between calls, so a steady-state call allocates nothing.
+// Each call borrows one that no other call is using, which makes the code safe on several threads.
+#ifndef TENSORMORPH_KERNELS_POOL_H
+#define TENSORMORPH_KERNELS_POOL_H
+
+#include "plugin/ir/op.h"
+#include <stdint.h>
+
+// Replaces the workspaces' placeholders with calls. No workspace is larger than `bytes`.
+bool borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes);
+
+// Defines what those calls call, once the module is in the LLVM dialect.
+bool definePool(MlirOperation module, int64_t bytes);
+
+#endif

@@ -1,0 +1,29 @@
+// Convolutions and matrix products. A matrix product is a convolution with a window of one tap.
+#ifndef TENSORMORPH_KERNELS_PRODUCT_H
+#define TENSORMORPH_KERNELS_PRODUCT_H
+
+#include "plugin/kernels/emit/program.h"
+#include "plugin/kernels/nests/window.h"
+
+typedef struct {
+  const char *kind;
+  Window window;
+  int64_t columns; // output channels
+  Program input;   // f32 or i8, NHWC
+  View weights;    // [taps and input channels][columns], once or for each of the batch
+  View bias;       // broadcast to the whole result; no buffer if there is none
+  int64_t inputZero, weightZero;
+} Product;
+
+static inline int64_t depthOf(const Product *p) {
+  return p->window.y.taps * p->window.x.taps * p->window.channels;
+}
+
+KernelInfo describeProduct(const Product *product, const Tail *tail);
+
+void emitProduct(const Site *site, const Product *product, const Tail *tail);
+
+// Emits nothing and returns false unless Winograd's algorithm applies and pays.
+bool emitWinograd(const Site *site, const Product *product, const Tail *tail);
+
+#endif

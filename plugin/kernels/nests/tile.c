@@ -1,0 +1,129 @@
+#include "plugin/kernels/nests/tile.h"
+
+#include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
+
+enum { StepsAnIteration = 4, MostStepsUnrolled = 9 };
+
+// Cycles a step on a core that starts two multiply-adds and two loads a cycle and has each
+// result after four. The panel comes from further away than the rows do, which breaks ties.
+static double stepCycles(double rows, double vectors) {
+  return fmax(fmax(rows * vectors, rows + vectors) / 2, 4) + (0.1 * vectors);
+}
+
+Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, bool integer) {
+  int temporaries = integer || !target->fusedMultiply ? 2 : 1;
+  Tiling best = {0};
+  double fewest = INFINITY;
+  for (int64_t vectors = 1; vectors <= MaxTileVectors; vectors++) {
+    // A single row uses each vector of the panel once, straight from memory.
+    int64_t height = larger(1, (target->registers - temporaries - vectors) / vectors);
+    Tiling tiling = {evenPieces(rows, smaller(height, MaxTileRows)),
+                     pieces(columns, vectors * target->lanes)};
+    double meanHeight = (double)rows / (double)tiling.rows.count;
+    double cycles = (double)tiling.panels.wideCount * stepCycles(meanHeight, (double)vectors);
+    if (tiling.panels.narrowWidth > 0)
+      cycles +=
+          stepCycles(meanHeight, (double)ceilDivide(tiling.panels.narrowWidth, target->lanes));
+    cycles *= (double)tiling.rows.count;
+    if (cycles < fewest) {
+      fewest = cycles;
+      best = tiling;
+    }
+  }
+  return best;
+}
+
+static MlirValue pairDot(Emitter *e, MlirValue a, MlirValue b) {
+  const Target *target = e->settings->target;
+  if (!target->pairDot) {
+    MlirValue left = resizeInteger(e, a, ElementI32);
+    MlirValue products = multiply(e, left, resizeInteger(e, b, ElementI32));
+    MlirValue even = takeLanes(e, products, target->lanes, 0, 2);
+    return add(e, even, takeLanes(e, products, target->lanes, 1, 2));
+  }
+  Attribute attributes[] = {
+      {"intrin", mlirStringAttrGet(e->context, stringRef(target->pairDot))},
+      {"operandSegmentSizes", mlirDenseI32ArrayGet(e->context, 2, (int32_t[]){2, 0})},
+      {"op_bundle_sizes", mlirDenseI32ArrayGet(e->context, 0, NULL)}};
+  MlirOperation call =
+      buildOp(&e->at, "llvm.call_intrinsic", vectorType(e, ElementI32, target->lanes),
+              (MlirValue[]){a, b}, 2, attributes, COUNT_OF(attributes));
+  return mlirOperationGetResult(call, 0);
+}
+
+static MlirValue loadPairSplat(Emitter *e, Address pair, int lanes) {
+  int64_t first[MaxLanes] = {0};
+  MlirValue both = reinterpret(e, load(e, pair, 2), ElementI32);
+  return reinterpret(e, shuffle(e, both, both, first, lanes), ElementI16);
+}
+
+static int64_t vectorElements(const Emitter *e, const Tile *tile) {
+  return (int64_t)e->settings->target->lanes * (isFloat(tile->right.element) ? 1 : 2);
+}
+
+static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t leftOffset,
+                     Address right, MlirValue *accumulators) {
+  bool integer = !isFloat(right.element);
+  int lanes = e->settings->target->lanes;
+  int64_t elements = vectorElements(e, tile);
+  MlirValue panel[MaxTileVectors];
+  for (int v = 0; v < tile->vectors; v++) {
+    panel[v] = load(e, displaced(right, v * elements), (int)elements);
+    if (integer)
+      panel[v] = resizeInteger(e, panel[v], ElementI16);
+  }
+  for (int r = 0; r < tile->rows; r++) {
+    MlirValue factor =
+        (integer ? loadPairSplat : loadSplat)(e, displaced(left[r], leftOffset), lanes);
+    for (int v = 0; v < tile->vectors; v++) {
+      MlirValue *sum = &accumulators[(r * tile->vectors) + v];
+      *sum = integer ? add(e, *sum, pairDot(e, factor, panel[v]))
+                     : multiplyAdd(e, factor, panel[v], *sum);
+    }
+  }
+}
+
+// `count` steps along the innermost digit, from the one with that number and that left offset.
+static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, int64_t count,
+                      MlirValue *accumulators) {
+  int64_t stepElements = tile->vectors * vectorElements(e, tile);
+  Address left[MaxTileRows], right = advance(e, tile->right, times(e, number, stepElements));
+  for (int r = 0; r < tile->rows; r++)
+    left[r] = advance(e, tile->left[r], offset);
+  if (tile->fetchCount > 0) {
+    int64_t rate = ceilDivide(tile->fetchCount, layoutSize(&tile->steps));
+    Address fetch = advance(e, tile->fetch, times(e, number, rate));
+    for (int64_t i = 0; i < rate * count; i += CacheLineBytes / elementBytes(fetch.element))
+      prefetch(e, displaced(fetch, i));
+  }
+  for (int64_t i = 0; i < count; i++)
+    emitStep(e, tile, left, i * innermostDigit(&tile->steps).stride,
+             displaced(right, i * stepElements), accumulators);
+}
+
+void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
+  int count = tile->rows * tile->vectors, depth = tile->steps.count - 1;
+  Loop loops[MaxDigits];
+  Index number = fixed(0), offset = fixed(0);
+  for (int i = 0; i < depth; i++) {
+    const Digit *digit = &tile->steps.digits[i];
+    loops[i] = beginLoop(e, upTo(digit->size), 1, accumulators, count);
+    number = times(e, plus(e, number, loops[i].index), digit[1].size);
+    offset = plus(e, offset, times(e, loops[i].index, digit->stride));
+  }
+  Digit run = innermostDigit(&tile->steps);
+  int64_t looped = run.size <= MostStepsUnrolled ? 0 : run.size - (run.size % StepsAnIteration);
+  if (looped > 0) {
+    Loop loop = beginLoop(e, upTo(looped), StepsAnIteration, accumulators, count);
+    Index first = plus(e, number, loop.index);
+    emitSteps(e, tile, first, plus(e, offset, times(e, loop.index, run.stride)), StepsAnIteration,
+              accumulators);
+    endLoop(e, &loop, accumulators, count);
+  }
+  if (looped < run.size)
+    emitSteps(e, tile, shifted(number, looped), shifted(offset, looped * run.stride),
+              run.size - looped, accumulators);
+  for (int i = depth - 1; i >= 0; i--)
+    endLoop(e, &loops[i], accumulators, count);
+}

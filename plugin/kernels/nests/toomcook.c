@@ -1,0 +1,105 @@
+#include "plugin/kernels/nests/toomcook.h"
+
+// 5/8 and 3/2 lose several times less precision than the usual 1 and 2.
+static double pairPoint(int outputs, int pair) {
+  static const double points[] = {0.625, 1.5};
+  return outputs == 2 ? 1 : points[pair];
+}
+
+static double finitePoint(int outputs, int index) {
+  if (index == 0)
+    return 0;
+  return pairPoint(outputs, (index - 1) / 2) * (index % 2 ? 1 : -1);
+}
+
+static void filterMatrix(int outputs, double matrix[MaxPoints][3]) {
+  for (int i = 0; i <= outputs; i++) {
+    double point = finitePoint(outputs, i), scale = 1;
+    for (int other = 0; other <= outputs; other++)
+      scale *= other == i ? 1 : point - finitePoint(outputs, other);
+    matrix[i][0] = 1 / scale;
+    matrix[i][1] = point * matrix[i][0];
+    matrix[i][2] = point * matrix[i][1];
+  }
+  matrix[outputs + 1][2] = 1;
+}
+
+void transformFilter(int outputs, const double *taps, double *points) {
+  double g[MaxPoints][3] = {0};
+  filterMatrix(outputs, g);
+  for (int i = 0; i < outputs + 2; i++) {
+    double row[3];
+    for (int x = 0; x < 3; x++)
+      row[x] = (g[i][0] * taps[x]) + (g[i][1] * taps[3 + x]) + (g[i][2] * taps[6 + x]);
+    for (int j = 0; j < outputs + 2; j++)
+      points[(i * (outputs + 2)) + j] =
+          (g[j][0] * row[0]) + (g[j][1] * row[1]) + (g[j][2] * row[2]);
+  }
+}
+
+// base + factor * x
+static MlirValue addScaled(Emitter *e, MlirValue base, double factor, MlirValue x) {
+  if (factor == 1 || factor == -1)
+    return (factor > 0 ? add : subtract)(e, base, x);
+  return multiplyAdd(e, x, splatLike(e, x, factor), base);
+}
+
+// Applies the product of (x^2 - p^2) over all pairs but one to d[0], d[2], ...
+static MlirValue evenProduct(Emitter *e, int outputs, int without, const MlirValue *d) {
+  double a = pairPoint(outputs, without == 0), b = pairPoint(outputs, 1);
+  int factors = (outputs / 2) - (without >= 0);
+  if (factors < 2)
+    return factors ? addScaled(e, d[2], -a * a, d[0]) : d[0];
+  return addScaled(e, addScaled(e, d[4], -((a * a) + (b * b)), d[2]), a * a * b * b, d[0]);
+}
+
+static void inputLine(Emitter *e, int outputs, const MlirValue *d, MlirValue *points) {
+  points[0] = evenProduct(e, outputs, -1, d);
+  for (int pair = 0; pair < outputs / 2; pair++) {
+    MlirValue even = evenProduct(e, outputs, pair, d + 2),
+              odd = evenProduct(e, outputs, pair, d + 1);
+    points[1 + (2 * pair)] = addScaled(e, even, pairPoint(outputs, pair), odd);
+    points[2 + (2 * pair)] = addScaled(e, even, -pairPoint(outputs, pair), odd);
+  }
+  points[outputs + 1] = evenProduct(e, outputs, -1, d + 1);
+}
+
+static void outputLine(Emitter *e, int outputs, const MlirValue *points, MlirValue *y) {
+  for (int i = 0; i < outputs; i++)
+    y[i] = (MlirValue){NULL};
+  y[0] = points[0];
+  y[outputs - 1] = points[outputs + 1];
+  for (int pair = 0; pair < outputs / 2; pair++) {
+    MlirValue positive = points[1 + (2 * pair)], negative = points[2 + (2 * pair)];
+    MlirValue parts[] = {add(e, positive, negative), subtract(e, positive, negative)};
+    double power = 1;
+    for (int i = 0; i < outputs; i++) {
+      y[i] = mlirValueIsNull(y[i]) ? multiply(e, parts[i % 2], splatLike(e, positive, power))
+                                   : addScaled(e, y[i], power, parts[i % 2]);
+      power *= pairPoint(outputs, pair);
+    }
+  }
+}
+
+typedef void (*Line)(Emitter *e, int outputs, const MlirValue *from, MlirValue *to);
+
+// Each half transforms the rows and transposes the result.
+static void transformSquare(Emitter *e, int outputs, Line line, int results,
+                            MlirValue square[MaxPoints][MaxPoints]) {
+  for (int half = 0, rows = outputs + 2; half < 2; half++, rows = results) {
+    MlirValue lines[MaxPoints][MaxPoints] = {0};
+    for (int i = 0; i < rows; i++)
+      line(e, outputs, square[i], lines[i]);
+    for (int i = 0; i < rows; i++)
+      for (int j = 0; j < results; j++)
+        square[j][i] = lines[i][j];
+  }
+}
+
+void transformInputs(Emitter *e, int outputs, MlirValue square[MaxPoints][MaxPoints]) {
+  transformSquare(e, outputs, inputLine, outputs + 2, square);
+}
+
+void transformOutputs(Emitter *e, int outputs, MlirValue square[MaxPoints][MaxPoints]) {
+  transformSquare(e, outputs, outputLine, outputs, square);
+}
