@@ -8,7 +8,7 @@ import pytest
 from support.cases import CASE_FOLDERS, case_files, case_samples, prefix_of, with_prefix
 from support.compiled import KernelCheck, StockCheck
 from support.interpreter import Interpreter
-from support.rewrites import EXPAND, FP_MODES, SINGLE_PASSES, RewriteCheck
+from support.rewrites import ERASE_CLAMPS, EXPAND, FP_MODES, SINGLE_PASSES, RewriteCheck
 from support.samples import functions_of, generic_text
 from tensormorph.toolchain import pass_with_options
 
@@ -40,9 +40,16 @@ def test_tosa_opt_keeps_values(mode, special_share):
     assert check.seen.total() > 50
 
 
-@pytest.mark.parametrize("expand", [False, True])
-def test_erasing_fused_clamps_keeps_values(expand):
-    check = RewriteCheck(options={"erase-fused-clamps": True}, expand=expand)
+@pytest.mark.parametrize(
+    "check",
+    [
+        RewriteCheck(options={"erase-fused-clamps": True}),
+        RewriteCheck(prelude=ERASE_CLAMPS),
+        RewriteCheck(EXPAND, prelude=ERASE_CLAMPS),
+    ],
+    ids=str,
+)
+def test_erased_clamps_keep_values(check):
     assert check(case_samples(*CASE_FOLDERS)) == {}
 
 
@@ -72,13 +79,14 @@ def test_values_through_stock_lowering():
 def test_values_through_our_kernels(options):
     samples = case_samples(*CASE_FOLDERS)
     functions = functions_of(generic_text(all_cases()))
-    dynamic = {
+    # Compiled code takes static shapes, and LLVM has no arithmetic in f8.
+    left_out = {"f8_weights"} | {
         name.partition("__")[0]
         for name, function in functions.items()
         if not all(t.is_tensor and t.is_static for t in function.inputs + function.outputs)
     }
     check = KernelCheck(**options)
-    assert check([s for s in samples if s.name.partition("__")[0] not in dynamic]) == {}
+    assert check([s for s in samples if s.name.partition("__")[0] not in left_out]) == {}
     assert check.tally.decided_share > 0.98
 
 

@@ -9,7 +9,7 @@ from support.cases import TEST_FOLDER
 from support.compiled import KernelCheck
 from support.kernel_motifs import large_sample, odd_sample
 from support.motifs import random_sample
-from support.rewrites import FP_MODES, SINGLE_PASSES, RewriteCheck
+from support.rewrites import ERASE_CLAMPS, EXPAND, FP_MODES, SINGLE_PASSES, RewriteCheck
 from support.shrink import describe
 
 FAILURES_SHRUNK = 2
@@ -20,11 +20,12 @@ def rewrite_plan():
     erase = {"erase-fused-clamps": True}
     singles = [RewriteCheck(name, mode) for name in SINGLE_PASSES for mode in FP_MODES]
     return [
-        (RewriteCheck(), random_sample, 0.41),
+        (RewriteCheck(), random_sample, 0.35),
         (RewriteCheck(mode="strict"), random_sample, 0.15),
         (RewriteCheck(mode="finite"), random_sample, 0.1),
         (RewriteCheck(options=erase), random_sample, 0.06),
-        (RewriteCheck(options=erase, expand=True), random_sample, 0.04),
+        (RewriteCheck(prelude=ERASE_CLAMPS), random_sample, 0.08),
+        (RewriteCheck(EXPAND, prelude=ERASE_CLAMPS), random_sample, 0.02),
         *((check, random_sample, 0.24 / len(singles)) for check in singles),
     ]
 

@@ -9,6 +9,7 @@ import numpy as np
 from support import random_ops as ops
 from support.elements import FLOATS, float_info, limits
 from support.random_graph import RandomGraph, Style
+from support.samples import random_values
 from tensormorph.graph import DYNAMIC, Type
 
 EVERYTHING = Style()
@@ -114,6 +115,8 @@ def padded_window(g, x):
         )
     elif name == "max_pool2d":
         neutral = -float_info(element)[2]
+    if name == "max_pool2d" and g.chance(0.3):
+        x, neutral = g.clamp(x, 0, 6, g.nan_mode()), g.pick(0, 0, 1)
     perms = g.permutation(rank) if g.chance(0.25) else None
     x = g.transpose(x, np.argsort(perms).tolist()) if perms else x
     for _ in range(g.pick(1, 1, 2)):
@@ -227,16 +230,66 @@ def no_op(g, x):
 def repeated_op(g, x):
     movers = (ops.reshape, ops.slice_, ops.pad, ops.concat, ops.transpose, ops.reverse, ops.tile)
     first = g.pick(*movers, ops.convert, ops.unary, ops.reduce)
-    state = g.rng.getstate()
-    x = first(g, x)
+    return g.pick(first, first, ops.slice_)(g, first(g, x))
+
+
+def same_op_twice(g, x):
+    """One after the other, or side by side with equal or merely similar constants."""
+    step, in_series = g.pick(*ops.FOLDABLE, ops.unary, ops.reverse, ops.pool), g.chance(0.4)
+    choices, data = g.rng.getrandbits(64), g.rng.getrandbits(64)
+    with g.replaying(choices, data):
+        first = step(g, x)
+    with g.replaying(choices, data + g.chance(0.3)):
+        second = step(g, first if in_series else x)
+    if not in_series:
+        g.outputs.append(first)
+    return second
+
+
+def involution(g, x):
+    x = ops.ranked(g, x)
     if g.chance(0.3):
-        g.rng.setstate(state)
-    return g.pick(first, first, ops.slice_)(g, x)
+        return ops.reverse(g, ops.reverse(g, x))
+    names = (
+        ("negate", "abs", "floor", "ceil", "reciprocal")
+        if x.type.is_float
+        else ("negate", "bitwise_not")
+    )
+    name = "logical_not" if x.type.element == "i1" else g.pick(*names)
+    return g.unary(name, g.unary(name, x))
+
+
+def cast_chain(g, x):
+    original = x.type.element
+    for _ in range(g.between(1, 2)):
+        x = g.cast(x, g.pick(*ops.cast_targets(x)))
+    return g.cast(x, original) if original in ops.cast_targets(x) and g.chance(0.5) else x
+
+
+def nested_concats(g, x):
+    x = ops.concat(g, x)
+    for _ in range(g.between(1, 2)):
+        x = g.pick(ops.concat, ops.concat, ops.slice_)(g, x)
+    return x
+
+
+def neutral_bits(g, x):
+    """The identities of the ops other than add, sub and mul, on either side."""
+    if x.type.is_float:
+        return g.binary("pow", *ops.either_order(g, x, scalar(g, x, 1)))
+    if x.type.element == "i1":
+        return g.binary(g.pick(*ops.LOGICAL), *ops.either_order(g, x, scalar(g, x, g.pick(0, 1))))
+    if g.chance(0.3):
+        return g.binary(g.pick(*ops.SHIFTS[1:]), x, 0)
+    return g.binary(g.pick(*ops.BITWISE), *ops.either_order(g, x, scalar(g, x, g.pick(0, -1, 1))))
 
 
 def constant_subgraph(g, x):
-    element = g.pick(*g.style.elements, "i1")
-    value = g.operand(g.shape(g.between(0, 3)), element)
+    element, shape = g.pick(*g.style.elements, "i1"), g.shape(g.between(0, 3))
+    if g.chance(0.5):
+        value = g.operand(shape, element)
+    else:
+        value = g.const(random_values(g.data, tuple(shape), element, 0.3 * g.special), element)
     for _ in range(g.between(1, 3)):
         value = g.pick(*ops.FOLDABLE)(g, value)
     g.outputs.append(value)
@@ -283,16 +336,17 @@ def parallel_branches(g, x):
         g.pick(*kinds, ops.matmul, ops.matmul, batched_linear, any_op)
         for _ in range(g.pick(1, 1, 2))
     ]
-    choices, data, outer = g.rng.getrandbits(64), g.rng.getrandbits(64), (g.rng, g.data)
+    choices, data = g.rng.getrandbits(64), g.rng.getrandbits(64)
     variation = g.pick("none", "none", "constants", "constants", "attributes")
     branches = []
     for number, source in enumerate(sources):
-        g.rng = type(g.rng)(choices + number * (variation == "attributes"))
-        g.data = np.random.default_rng(data + number * (variation == "constants"))
         branches.append(source)
-        for step in steps:
-            branches[-1] = step(g, ops.ranked(g, branches[-1]))
-    g.rng, g.data = outer
+        with g.replaying(
+            choices + number * (variation == "attributes"),
+            data + number * (variation == "constants"),
+        ):
+            for step in steps:
+                branches[-1] = step(g, ops.ranked(g, branches[-1]))
     return join(g, branches, axis)
 
 
@@ -307,15 +361,20 @@ def concat_of_anchors(g, x):
 
 
 MOTIFS = (
-    *[any_op, layer, parallel_branches] * 3,
+    *[any_op, layer, layer, parallel_branches] * 3,
     *[affine, padded_window, transposed_region, repeated_op, constant_subgraph] * 2,
     affine_before_anchor,
     batch_norm,
+    cast_chain,
     clamps,
     concat_of_anchors,
     fan_out,
     identity_operand,
+    involution,
+    nested_concats,
+    neutral_bits,
     no_op,
+    same_op_twice,
     swapped_convolution,
     transposed_cast,
     transposed_matmul,

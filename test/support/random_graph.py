@@ -1,6 +1,7 @@
 """A graph under construction, with its source of randomness."""
 
 import random
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +22,7 @@ class Style:
     extents: tuple = SMALL
     channels: tuple = SMALL
     # The chance that a graph has dynamic sizes, or NaN and infinity in its inputs and constants.
-    dynamic: float = 0.2
+    dynamic: float = 0.25
     special: float = 0.3
     # Leaves out what stock lowering gets wrong; docs/testing.md has the list.
     stock_safe: bool = False
@@ -45,6 +46,14 @@ class RandomGraph(Builder):
         self.declared = {}
         self.constants = {}
         self.blobs = []
+
+    @contextmanager
+    def replaying(self, choices, data):
+        """Within it, equal seeds give equal choices and equal constants."""
+        outer = self.rng, self.data
+        self.rng, self.data = random.Random(choices), np.random.default_rng(data)
+        yield
+        self.rng, self.data = outer
 
     def chance(self, probability):
         return self.rng.random() < probability

@@ -150,8 +150,16 @@ def clamp(g, x):
     return g.clamp(x, *g.bounds(x.type.element), g.nan_mode())
 
 
+def cast_targets(x):
+    """The types to which TOSA 1.0 casts that of `x`."""
+    integers = ["i8", "i16", "i32"]
+    others = {"i1": [], "f32": ["f16", "bf16"], "f16": ["f32"], "bf16": ["f32"]}
+    targets = integers + others.get(x.type.element, ["i1", "f32", "f16", "bf16"])
+    return [target for target in targets if target != x.type.element]
+
+
 def cast(g, x):
-    return g.cast(x, g.pick(*g.style.elements, "i8" if x.type.is_float else "i1"))
+    return g.cast(x, g.pick(*cast_targets(x)))
 
 
 def rescale(g, x, element=None):

@@ -26,6 +26,8 @@ SINGLE_PASSES = tuple(
 )
 FP_MODES = ("strict", "relaxed", "finite")
 EXPAND = "tensormorph-expand-activations"
+# Leaves anchors whose attributes are the only trace of a clamp.
+ERASE_CLAMPS = ("tensormorph-fuse-activations{erase-fused-clamps=true}",)
 VALIDATE = (
     "tosa-attach-target{level=none specification_version=1.1.draft profiles=pro_int,pro_fp "
     "extensions=int16,int4,bf16,doubleround,fp8e4m3,fp8e5m2,controlflow,variable}",
@@ -59,34 +61,36 @@ def outline(function):
 
 
 class RewriteCheck:
-    """Called on samples, gives the problems by name. Counts the rules that it saw applied."""
+    """Called on samples, gives the problems by name. Counts the rules that it saw applied.
 
-    def __init__(self, name="tosa-opt", mode="relaxed", options=None, expand=False):
+    `prelude` lists passes whose output is the input of the pass under test.
+    """
+
+    def __init__(self, name="tosa-opt", mode="relaxed", options=None, prelude=()):
         self.name = name
         self.options = {"fp-mode": mode, **(options or {})}
         self.freedom = Freedom(mode)
-        self.expand = expand
+        self.prelude = prelude
         self.seen = Counter()
         self.tally = Tally()
 
     def __str__(self):
-        return ",".join(self.passes())
+        return ",".join([*self.prelude, *self.passes()])
 
     def __call__(self, samples):
         return isolating_errors(self.compare, samples)
 
     def passes(self, report=None):
-        first = pass_with_options(self.name, {**self.options, "report": report})
-        return [first, EXPAND] if self.expand else [first]
+        return [pass_with_options(self.name, {**self.options, "report": report})]
 
     def compare(self, samples):
-        source = generic_text(joined(samples))
+        source = generic_text(joined(samples), self.prelude)
         with scratch_folder() as folder:
             once = generic_text(source, self.passes(folder / "report.json"))
             decisions = json.loads((folder / "report.json").read_text())["decisions"]
         self.seen.update(d["rule"] for d in decisions if d["verdict"] == "applied")
         before, after = functions_of(source), functions_of(once)
-        twice = generic_text(once, () if self.expand else self.passes())
+        twice = generic_text(once, self.passes())
         again = after if twice == once else functions_of(twice)
         excused, rejected = nonconforming(source), nonconforming(once)
         problems = {}
@@ -119,7 +123,7 @@ class RewriteCheck:
         def is_annotated(function):
             return any("tensormorph.fused_activation" in op.attributes for op in function.walk())
 
-        if self.expand or not is_annotated(after):
+        if self.name == EXPAND or not is_annotated(after):
             return [False]
         if self.options.get("erase-fused-clamps") or is_annotated(before):
             return [True]

@@ -107,9 +107,8 @@ def isolating_errors(check, samples):
         if len(samples) == 1:
             return {samples[0].name: f"tool failed: {error}"}
         middle = len(samples) // 2
-        problems = isolating_errors(check, samples[:middle]) or isolating_errors(
-            check, samples[middle:]
-        )
+        problems = isolating_errors(check, samples[:middle])
+        problems |= isolating_errors(check, samples[middle:])
         if not problems:
             raise
         return problems

@@ -1,6 +1,7 @@
 """Cuts a failing function down to the few ops that fail."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -8,8 +9,6 @@ from support.interpreter import Interpreter
 from support.samples import Sample, generic_text
 from tensormorph import toolchain
 from tensormorph.graph import Block, Module, Op, Value, parse_generic, print_generic
-
-CANDIDATES_PER_RUN = 16
 
 
 def extract(function, known, name, outputs, cuts):
@@ -60,9 +59,10 @@ def smaller_samples(sample):
     ]
 
 
-def first_failure(check, samples):
-    for start in range(0, len(samples), CANDIDATES_PER_RUN):
-        batch = samples[start : start + CANDIDATES_PER_RUN]
+def first_failure(check, samples, batch_size=16):
+    """The first sample that `check` rejects and the reason, or None."""
+    remaining = iter(samples)
+    while batch := list(islice(remaining, batch_size)):
         problems = check(batch)
         for sample in batch:
             if sample.name in problems:
