@@ -1,5 +1,6 @@
 """The last steps of both routes: from the LLVM dialect to a shared object."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,6 +21,18 @@ def _exports(signatures: list[Signature], target: str) -> str:
     return "\n".join(["", *lines, ""])
 
 
+def _translate(lowered: Path, llvm_ir: Path) -> None:
+    try:
+        command: list[str | Path] = [toolchain.tool("mlir-translate"), "--mlir-to-llvmir", lowered, "-o", llvm_ir]
+        toolchain.run(command)
+    except toolchain.ToolError as error:
+        left = re.search(r"not found for custom op '([\w.]+)'.*\n.* : (.*)", error.stderr)
+        if not left:
+            raise
+        message = f"MLIR has no lowering to machine code for {left[1]} on {left[2]}"
+        raise toolchain.ToolError(message, error.stderr) from error
+
+
 def link(
     lowered: Path,
     output: Path,
@@ -29,7 +42,7 @@ def link(
 ) -> None:
     """Compile `lowered`, a scratch file in the LLVM dialect, to the shared object `output`."""
     llvm_ir = lowered.with_suffix(".ll")
-    toolchain.run([toolchain.tool("mlir-translate"), "--mlir-to-llvmir", lowered, "-o", llvm_ir])
+    _translate(lowered, llvm_ir)
     with llvm_ir.open("a", encoding="utf-8") as stream:
         stream.write(_exports(signatures, target))
     # With -Bsymbolic, two models in one process each call their own functions.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from tensormorph import frontends, graph, progress, toolchain
-from tensormorph.graph.syntax import symbol_reference
 
 
 def _write(module: graph.Module, passes: list[str], output: Path) -> Path:
@@ -41,10 +40,8 @@ def _infer_outputs(model: Path, output: Path) -> Path:
     passes = ["func.func(tosa-infer-shapes)"]
     inferred = toolchain.run_pipeline(model, passes, plugin=False, flags=graph.GENERIC_FORM)
     module = graph.parse_generic(inferred.stdout)
-    called = {op.attributes["callee"] for op in module.walk() if op.name == "func.call"}
     for function in module.functions:
-        is_called = symbol_reference(function.name) in called
-        if function.is_public and len(function.op.regions[0]) == 1 and not is_called:
+        if function.is_public and len(function.op.regions[0]) == 1 and not function.is_called:
             returned = function.body.ops[-1].operands
             for index, value in enumerate(returned):
                 source = value

@@ -9,7 +9,7 @@ from typing import Any
 
 from tensormorph.errors import TensorMorphError
 from tensormorph.graph import attributes
-from tensormorph.graph.syntax import split_group, unquote
+from tensormorph.graph.syntax import split_group, symbol_reference, unquote
 from tensormorph.graph.types import Array, Type
 
 _CONSTANT_ATTRIBUTES = {
@@ -127,6 +127,11 @@ class Function:
     @property
     def is_public(self) -> bool:
         return self.has_body and self.op.attribute("sym_visibility", "public") == "public"
+
+    @property
+    def is_called(self) -> bool:
+        reference = symbol_reference(self.name)
+        return any(op.attributes.get("callee") == reference for op in self.op.module.walk())
 
     @property
     def body(self) -> Block:

@@ -78,6 +78,9 @@ class Verifier:
         outline = graph.load(model, weights=False)
         self.tolerance = default_tolerance(outline) if tolerance is None else tolerance
         self.functions = {each.name: each for each in outline.functions if each.is_public}
+        for function in outline.functions:
+            if not function.has_body and function.is_called:
+                raise TensorMorphError(f"the model calls {function.name}, which has no body to run")
         if input_files and len(self.functions) > 1:
             raise TensorMorphError(
                 f"say with --function which one the inputs are for: {', '.join(self.functions)}"
