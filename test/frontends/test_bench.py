@@ -11,6 +11,7 @@ from tensormorph import cli, graph, stock, verification
 from tensormorph.bench import measure, results, rivals, suite, tables
 from tensormorph.bench.machine import Machine
 from tensormorph.builder import Builder
+from tensormorph.errors import TensorMorphError
 
 MACHINE = Machine("Test CPU", 2, 100e9, 20e9)
 
@@ -146,6 +147,17 @@ def test_tables_chart_and_page(bench, tmp_path):
     assert "geometric mean 4.00x" in (tmp_path / "chart.svg").read_text()
     tables.write_section(page, "other", "more\n")
     assert "after\n<!-- other -->" in page.read_text()
+
+
+def test_later_runs_replace_networks_of_earlier_ones(tmp_path):
+    first, second = tmp_path / "first.json", tmp_path / "second.json"
+    saved_run(first)
+    again = results.NetworkResult("resnet18", True, 77, 1.0, 0, 0)
+    second.write_text(results.Results(MACHINE, {}, [again]).to_json())
+    assert [network.ops for network in results.read_all([first, second]).networks] == [1, 77, 1]
+    second.write_text(results.Results(Machine("Other CPU", 2, 1, 1), {}).to_json())
+    with pytest.raises(TensorMorphError, match="different processors"):
+        results.read_all([first, second])
 
 
 def test_refusals(bench, tmp_path):

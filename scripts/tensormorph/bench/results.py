@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -73,6 +74,18 @@ class Results:
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}) + "\n"
+
+
+def read_all(paths: Sequence[Path]) -> Results:
+    """Runs on one machine as one; a network that is in several comes from the last."""
+    runs = [read(path) for path in paths]
+    merged = Results(runs[0].machine, {})
+    for path, run in zip(paths, runs, strict=True):
+        if run.machine.processor != merged.machine.processor:
+            raise TensorMorphError(f"{path} and {paths[0]} were measured on different processors")
+        merged.versions |= run.versions
+    merged.networks = list({each.name: each for run in runs for each in run.networks}.values())
+    return merged
 
 
 def read(path: Path) -> Results:

@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help=f"groups ({', '.join(suite.GROUPS)}) or names ({', '.join(suite.NAMES)})",
     )
-    what.add_argument("--results", type=Path, metavar="JSON", help="show an earlier run again")
+    what.add_argument("--results", type=Path, nargs="+", metavar="JSON", help="show earlier runs")
     add = parser.add_argument
     add("--tiny", type=Path, metavar="FOLDER", help="where the MLPerf Tiny models are")
     add("--batch", type=options.whole_number(1), metavar="N", help="pin the model's dynamic batch")
@@ -138,7 +138,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     chart = require("tensormorph.bench.chart", "bench") if arguments.chart else None
     measured = (
-        results.read(arguments.results) if arguments.results else _measure(arguments, settings)
+        results.read_all(arguments.results) if arguments.results else _measure(arguments, settings)
     )
     each_kernel = arguments.kernels or len(measured.networks) == 1
     _show(arguments, "benchmark", tables.markdown(measured, each_kernel=each_kernel))
