@@ -3,6 +3,9 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 
 // Waking the other threads costs about as much as this many flops or bytes take.
 static const double parallelFlops = 4e5, parallelBytes = 2e5;
@@ -48,6 +51,14 @@ static MlirOperation forkThreads(Emitter *e) {
   e->part.value =
       emit(e, "arith.index_cast", e->i64, (MlirValue[]){mlirBlockGetArgument(body, 0)}, 1);
   return parallel;
+}
+
+void describeMore(KernelInfo *info, const char *format, ...) {
+  size_t used = strlen(info->description);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(info->description + used, sizeof info->description - used, format, arguments);
+  va_end(arguments);
 }
 
 static MlirAttribute describe(Emitter *e, const KernelInfo *info) {

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
   const char *kind;
-  char description[160];
+  char description[240];
   double flops, bytes;
 } KernelInfo;
 
@@ -55,6 +55,9 @@ typedef struct {
   const Settings *settings;
   Builder at;
 } Site;
+
+// Appends to the description, as far as it has room.
+__attribute__((format(printf, 2, 3))) void describeMore(KernelInfo *info, const char *format, ...);
 
 // A kernel with little work stays on one thread.
 Emitter beginKernel(const Site *site, const KernelInfo *info);

@@ -1,6 +1,5 @@
 #include "plugin/kernels/emit/program.h"
 
-#include <stdio.h>
 #include <string.h>
 
 Program loadProgram(Arena *arena, const View *view) {
@@ -35,10 +34,10 @@ void describeProgram(const Program *program, KernelInfo *info) {
     if (term->kind == TermLoad) {
       info->bytes += viewBytes(&term->view);
     } else if (term->kind != TermAnchor) {
-      size_t used = strlen(info->description);
+
       const char *name =
           term->kind == TermClamp ? "clamp" : opName(term->node->op) + strlen("tosa.");
-      snprintf(info->description + used, sizeof info->description - used, ", %s", name);
+      describeMore(info, ", %s", name);
     }
   }
 }

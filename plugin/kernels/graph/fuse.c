@@ -16,7 +16,7 @@ static bool canJoin(const Node *node) {
   if (node->stored || node->exported || node->root->members.count >= MaxMembers)
     return false;
   if (node->role == RoleAnchor)
-    return !node->root->anchored;
+    return !node->root->anchor;
   return node->role == RoleElementwise || keepsOrder(node);
 }
 
@@ -29,10 +29,12 @@ static void noteUse(Node *input, Node *user) {
   input->uses++;
 }
 
-static bool feedsPrologue(const Node *root) {
-  const Node *user = root->user;
-  return !root->anchored && !root->exported && root->uses == 1 && user->role == RoleAnchor &&
-         user->inputs[0] == root;
+// Elementwise ops become their user's prologue. An anchor may be chained to it.
+static bool shouldDefer(const Node *root) {
+  const Node *user = root->user, *anchor = root->anchor;
+  if (root->exported || root->uses != 1 || user->role != RoleAnchor || user->inputs[0] != root)
+    return false;
+  return !anchor || shouldChain(anchor, root, user, chainedProducer(anchor) != NULL);
 }
 
 void fuseGraph(Arena *arena, const NodeList *nodes) {
@@ -44,7 +46,8 @@ void fuseGraph(Arena *arena, const NodeList *nodes) {
       node->root = node->role == RoleAnchor || node->role == RoleElementwise ? node : NULL;
     if (node->root) {
       LIST_PUSH(arena, node->root->members, node);
-      node->root->anchored |= node->role == RoleAnchor;
+      if (node->role == RoleAnchor)
+        node->root->anchor = node;
     }
     for (int k = 0; k < node->inputCount; k++)
       if (node->inputs[k])
@@ -52,6 +55,6 @@ void fuseGraph(Arena *arena, const NodeList *nodes) {
   }
   for (int i = 0; i < nodes->count; i++) {
     Node *node = nodes->items[i];
-    node->deferred = node->root == node && feedsPrologue(node);
+    node->deferred = node->root == node && shouldDefer(node);
   }
 }

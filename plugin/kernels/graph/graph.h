@@ -24,14 +24,14 @@ typedef struct Node {
   int inputCount;
 
   // Set by fuseGraph.
-  bool exported;     // something that we do not lower uses it
-  int uses;          // by nodes
-  struct Node *user; // one of them
-  struct Node *root; // the node whose kernel computes this one, maybe itself; null for views
-  bool stored;       // some user needs it in memory
-  NodeList members;  // of a root's kernel, last first
-  bool anchored;     // a root whose kernel has an anchor
-  bool deferred;     // a root that its only user may compute on the fly
+  bool exported;       // something that we do not lower uses it
+  int uses;            // by nodes
+  struct Node *user;   // one of them
+  struct Node *root;   // the node whose kernel computes this one, maybe itself; null for views
+  bool stored;         // some user needs it in memory
+  NodeList members;    // of a root's kernel, last first
+  struct Node *anchor; // of a root's kernel, if it has one
+  bool deferred;       // a root that its only user's kernel computes on the way
 
   View view; // the buffer is null until the node has a place
 } Node;
@@ -47,6 +47,12 @@ void placeGraph(Arena *arena, const NodeList *nodes);
 
 // The part of a concat's or pad's view that one of its inputs fills.
 View joinedPart(const Node *join, int input);
+
+// The root whose anchor comes before this one in a chain, or null.
+static inline Node *chainedProducer(const Node *anchor) {
+  Node *first = anchor->inputs[0];
+  return first->deferred && first->anchor ? first : NULL;
+}
 
 static inline bool isLive(const Node *node) { return node->uses > 0 || node->exported; }
 static inline int64_t sizeOf(const Node *node) { return elementCount(&node->tensor.shape); }

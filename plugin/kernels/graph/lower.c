@@ -78,22 +78,29 @@ static Program programOf(const Site *site, const Node *root) {
   return group.program;
 }
 
-static void lowerKernel(Site site, Node *root) {
+static Tail tailOf(const Site *site, Node *root) {
   if (!root->view.buffer)
-    root->view = newBuffer(site.arena, BufferOwned, root->tensor.element, &root->tensor.shape);
-  Tail tail = {programOf(&site, root), root->view};
-  for (int i = 0; i < root->members.count; i++) {
-    const Node *anchor = root->members.items[i];
-    if (anchor->role != RoleAnchor)
-      continue;
-    const Node *first = anchor->inputs[0];
-    Program input =
-        first->deferred ? programOf(&site, first) : loadProgram(site.arena, &first->view);
-    site.at.location = mlirOperationGetLocation(anchor->op);
-    lowerAnchor(&site, anchor, &input, &tail);
+    root->view = newBuffer(site->arena, BufferOwned, root->tensor.element, &root->tensor.shape);
+  return (Tail){programOf(site, root), root->view};
+}
+
+static void lowerKernel(Site site, Node *root) {
+  if (!root->anchor) {
+    Tail tail = tailOf(&site, root);
+    emitMap(&site, &tail);
     return;
   }
-  emitMap(&site, &tail);
+  site.at.location = mlirOperationGetLocation(root->anchor->op);
+  Link links[MostLinks];
+  int first = MostLinks;
+  for (; root; root = chainedProducer(root->anchor))
+    links[--first] = (Link){.anchor = root->anchor, .tail = tailOf(&site, root)};
+  for (int i = first; i < MostLinks; i++) {
+    const Node *input = links[i].anchor->inputs[0];
+    links[i].input =
+        input->view.buffer ? loadProgram(site.arena, &input->view) : programOf(&site, input);
+  }
+  lowerAnchors(&site, &links[first], MostLinks - first);
 }
 
 // Whether the view is a whole buffer of the node's type, which no tensor stands for yet.

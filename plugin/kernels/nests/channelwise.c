@@ -6,24 +6,14 @@
 #include "plugin/kernels/emit/rescale.h"
 #include "plugin/kernels/nests/map.h"
 #include <math.h>
-#include <stdio.h>
 
 enum { TileSize = 8, MostUnrolledTaps = 11, MostEdgeTiles = 6 };
 
 typedef struct {
-  Channelwise op;
-  const Tail *tail;
-  View input;
-  int64_t strides[4], columns;
-  Layout channelOffsets;
-  bool unrolled; // otherwise a tile is one pixel, with a loop over the taps of a row
-  int64_t tileWidth;
-} Plan;
-
-typedef struct {
   Index firstPixel; // of the output row
-  Address top;      // the input row under the first tap, which may lie in the padding
-  Range taps;       // the rows of the window that do not
+  Address image;
+  Index top;  // the input row under the first tap, which may lie in the padding
+  Range taps; // the rows of the window that do not
 } Row;
 
 typedef struct {
@@ -51,14 +41,16 @@ static Range tapsInside(Emitter *e, const Axis *axis, Index output) {
   return taps;
 }
 
-static bool isInteger(const Plan *plan) { return !isFloat(plan->op.input.element); }
+static bool isInteger(const ChannelwisePlan *plan) { return !isFloat(plan->op.input.element); }
 
-static Position positionOf(const Emitter *e, const Plan *plan, const Tile *tile, Index row, int v) {
+static Position positionOf(const Emitter *e, const ChannelwisePlan *plan, const Tile *tile,
+                           Index row, int v) {
   Position first = {row, tile->channels->start, plan->columns, 0};
   return vectorAt(e, first, tile->channels->size, v);
 }
 
-static MlirValue loadInput(Emitter *e, const Plan *plan, Address pixel, Position position) {
+static MlirValue loadInput(Emitter *e, const ChannelwisePlan *plan, Address pixel,
+                           Position position) {
   MlirValue value = loadAt(e, pixel, &plan->channelOffsets, position);
   if (!isInteger(plan) || plan->op.kind == MaxPool)
     return value;
@@ -66,7 +58,7 @@ static MlirValue loadInput(Emitter *e, const Plan *plan, Address pixel, Position
   return plan->op.kind == Depthwise ? convert(e, "arith.sitofp", value, ElementF32) : value;
 }
 
-static MlirValue firstValue(Emitter *e, const Plan *plan, Position position) {
+static MlirValue firstValue(Emitter *e, const ChannelwisePlan *plan, Position position) {
   Element element = plan->op.input.element;
   if (plan->op.kind == Depthwise)
     return isInteger(plan) ? splat(e, ElementF32, position.lanes, 0)
@@ -78,7 +70,7 @@ static MlirValue firstValue(Emitter *e, const Plan *plan, Position position) {
   return splat(e, element, position.lanes, plan->op.ignoreNan ? NAN : -INFINITY);
 }
 
-static MlirValue combine(Emitter *e, const Plan *plan, MlirValue sum, MlirValue input,
+static MlirValue combine(Emitter *e, const ChannelwisePlan *plan, MlirValue sum, MlirValue input,
                          MlirValue weight) {
   if (plan->op.kind == Depthwise)
     return multiplyAdd(e, input, weight, sum);
@@ -87,8 +79,8 @@ static MlirValue combine(Emitter *e, const Plan *plan, MlirValue sum, MlirValue 
 }
 
 // Applies `taps` taps of one row of the window, from the one with that number and input.
-static void applyTaps(Emitter *e, const Plan *plan, Tile *tile, int v, Index number, int64_t taps,
-                      Address input) {
+static void applyTaps(Emitter *e, const ChannelwisePlan *plan, Tile *tile, int v, Index number,
+                      int64_t taps, Address input) {
   const Axis *x = &plan->op.window.x;
   MlirValue weights[MostUnrolledTaps] = {0};
   for (int tap = 0; tap < taps && plan->op.kind == Depthwise; tap++)
@@ -114,14 +106,16 @@ static void applyTaps(Emitter *e, const Plan *plan, Tile *tile, int v, Index num
   }
 }
 
-static void accumulate(Emitter *e, const Plan *plan, const Row *row, Tile *tile) {
+static void accumulate(Emitter *e, const ChannelwisePlan *plan, const Row *row, Tile *tile) {
   const Window *w = &plan->op.window;
   int count = tile->pixels * tile->vectors;
-  Address left = advance(e, row->top, times(e, firstInput(e, &w->x, tile->x), plan->strides[2]));
+  Address left = advance(e, row->image, times(e, firstInput(e, &w->x, tile->x), plan->strides[2]));
   Range columnTaps = plan->unrolled ? upTo(1) : tapsInside(e, &w->x, tile->x);
   Loop down = beginLoop(e, row->taps, 1, tile->sums, count);
   Loop across = beginLoop(e, columnTaps, 1, tile->sums, count);
-  Address input = advance(e, left, times(e, down.index, w->y.dilation * plan->strides[1]));
+  Index y = plus(e, row->top, times(e, down.index, w->y.dilation));
+  Address input =
+      advance(e, left, times(e, plan->ring ? modulo(e, y, spanOf(&w->y)) : y, plan->strides[1]));
   input = advance(e, input, times(e, across.index, w->x.dilation * plan->strides[2]));
   Index number = plus(e, times(e, down.index, w->x.taps), across.index);
   for (int v = 0; v < tile->vectors; v++)
@@ -135,7 +129,8 @@ static MlirValue countTaps(Emitter *e, Range taps) {
 }
 
 // Integers are divided by the specification's reciprocal_scale.
-static MlirValue average(Emitter *e, const Plan *plan, const Row *row, Index x, MlirValue sum) {
+static MlirValue average(Emitter *e, const ChannelwisePlan *plan, const Row *row, Index x,
+                         MlirValue sum) {
   MlirValue rows = countTaps(e, row->taps);
   MlirValue count = multiply(e, rows, countTaps(e, tapsInside(e, &plan->op.window.x, x)));
   int lanes = lanesOf(sum);
@@ -153,7 +148,7 @@ static MlirValue average(Emitter *e, const Plan *plan, const Row *row, Index x, 
                   plan->op.input.element, false);
 }
 
-static void emitTile(Emitter *e, const Plan *plan, const Row *row, Tile *tile) {
+static void emitTile(Emitter *e, const ChannelwisePlan *plan, const Row *row, Tile *tile) {
   Index firstPixel = plus(e, row->firstPixel, tile->x);
   for (int v = 0; v < tile->vectors; v++) {
     MlirValue first = firstValue(e, plan, positionOf(e, plan, tile, firstPixel, v));
@@ -175,7 +170,8 @@ static void emitTile(Emitter *e, const Plan *plan, const Row *row, Tile *tile) {
   }
 }
 
-static void emitPixels(Emitter *e, const Plan *plan, const Row *row, Index x, int64_t pixels) {
+static void emitPixels(Emitter *e, const ChannelwisePlan *plan, const Row *row, Index x,
+                       int64_t pixels) {
   int64_t width = larger(1, TileSize / pixels) * e->settings->target->lanes;
   for (Pieces p = pieces(plan->columns, width); nextPiece(e, &p);)
     emitTile(
@@ -191,7 +187,7 @@ static void innerTiles(const Axis *x, int64_t width, int64_t *begin, int64_t *en
   *end = larger(*begin, reach < 0 ? 0 : ((reach / x->stride) + 1) / width);
 }
 
-static void emitRow(Emitter *e, const Plan *plan, const Row *row) {
+static void emitTiles(Emitter *e, const ChannelwisePlan *plan, const Row *row) {
   const Axis *x = &plan->op.window.x;
   int64_t width = plan->tileWidth, begin = 0, end = x->outputs;
   if (plan->unrolled)
@@ -208,7 +204,7 @@ static void emitRow(Emitter *e, const Plan *plan, const Row *row) {
   }
 }
 
-static void chooseTiles(Plan *plan) {
+static void chooseTiles(ChannelwisePlan *plan) {
   const Axis *x = &plan->op.window.x;
   // Pixels share loads only if their windows overlap. Otherwise memory is best read in order.
   int64_t width = spanOf(x) > x->stride ? evenPieces(x->outputs, TileSize).width : 1;
@@ -228,43 +224,42 @@ static View weightsAsFloats(const Site *site, const Channelwise *op) {
   return view;
 }
 
-static KernelInfo describe(const Plan *plan) {
+KernelInfo describeChannelwise(const ChannelwisePlan *plan) {
   static const char *const kinds[] = {"depthwise", "max_pool", "avg_pool"};
   const Window *w = &plan->op.window;
   double taps = (double)(w->y.taps * w->x.taps * plan->tail->program.size);
   KernelInfo info = {.kind = kinds[plan->op.kind],
                      .flops = plan->op.kind == Depthwise ? 2 * taps : taps,
                      .bytes = viewBytes(&plan->input)};
-  snprintf(info.description, sizeof info.description, "%lldx%lldx%lld, %lld, %lldx%lld/%lld",
-           (long long)w->batch, (long long)w->y.outputs, (long long)w->x.outputs,
-           (long long)plan->columns, (long long)w->y.taps, (long long)w->x.taps,
-           (long long)w->x.stride);
+  describeMore(&info, "%lldx%lldx%lld, %lld, %lldx%lld/%lld", (long long)w->batch,
+               (long long)w->y.outputs, (long long)w->x.outputs, (long long)plan->columns,
+               (long long)w->y.taps, (long long)w->x.taps, (long long)w->x.stride);
   describeTail(plan->tail, &info);
   return info;
 }
 
-void emitChannelwise(const Site *site, const Channelwise *op, const Tail *tail) {
+ChannelwisePlan planChannelwise(const Site *site, const Channelwise *op, const Tail *tail) {
   const Window *w = &op->window;
-  Plan plan = {.op = *op,
-               .tail = tail,
-               .columns = w->channels * op->multiplier,
-               .channelOffsets = stridedLayout(w->channels, 1)};
+  ChannelwisePlan plan = {.op = *op,
+                          .tail = tail,
+                          .columns = w->channels * op->multiplier,
+                          .channelOffsets = stridedLayout(w->channels, 1)};
   appendDigit(&plan.channelOffsets, op->multiplier, 0);
   Shape shape = inputShape(w);
   plan.input = materializeRows(site, &op->input, &shape, plan.strides);
   if (op->kind == Depthwise && isConstant(&op->weights))
     plan.op.weights = weightsAsFloats(site, op);
   chooseTiles(&plan);
+  return plan;
+}
 
-  KernelInfo info = describe(&plan);
-  Emitter kernel = beginKernel(site, &info), *e = &kernel;
-  Loop rows = beginPlainLoop(e, ownShare(e, w->batch * w->y.outputs));
-  Index y = modulo(e, rows.index, w->y.outputs), image = quotient(e, rows.index, w->y.outputs);
-  Row row = {.firstPixel = times(e, rows.index, w->x.outputs)};
-  row.top = advance(e, viewAddress(e, &plan.input), times(e, image, plan.strides[0]));
-  row.top = advance(e, row.top, times(e, firstInput(e, &w->y, y), plan.strides[1]));
+void emitChannelwiseRow(Emitter *e, const ChannelwisePlan *plan, Index number) {
+  const Window *w = &plan->op.window;
+  Index y = modulo(e, number, w->y.outputs), image = quotient(e, number, w->y.outputs);
+  Row row = {.firstPixel = times(e, number, w->x.outputs)};
+  row.image =
+      advance(e, viewAddress(e, &plan->input), times(e, image, plan->ring ? 0 : plan->strides[0]));
+  row.top = firstInput(e, &w->y, y);
   row.taps = tapsInside(e, &w->y, y);
-  emitRow(e, &plan, &row);
-  endPlainLoop(e, &rows);
-  endKernel(e);
+  emitTiles(e, plan, &row);
 }

@@ -1,14 +1,12 @@
 #include "plugin/kernels/nests/map.h"
 
-#include <stdio.h>
-
 // A transposing kernel comes back to each cache line for the next row. This many lines stay cached.
 enum { GatherColumns = 128 };
 
 void emitMap(const Site *site, const Tail *tail) {
   const Program *program = &tail->program;
   KernelInfo info = {.kind = plainView(program) ? "copy" : "elementwise"};
-  snprintf(info.description, sizeof info.description, "%lld elements", (long long)program->size);
+  describeMore(&info, "%lld elements", (long long)program->size);
   describeTail(tail, &info);
   Emitter kernel = beginKernel(site, &info), *e = &kernel;
 

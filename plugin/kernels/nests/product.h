@@ -13,6 +13,10 @@ typedef struct {
   View weights;    // [taps and input channels][columns], once or for each of the batch
   View bias;       // broadcast to the whole result; no buffer if there is none
   int64_t inputZero, weightZero;
+  // A phase of a transposed convolution gives only some of the result's rows.
+  bool scattered;
+  Layout resultRows;
+  int64_t firstResultRow;
 } Product;
 
 static inline int64_t depthOf(const Product *p) {
@@ -22,6 +26,8 @@ static inline int64_t depthOf(const Product *p) {
 KernelInfo describeProduct(const Product *product, const Tail *tail);
 
 void emitProduct(const Site *site, const Product *product, const Tail *tail);
+
+bool suitsWinograd(const Window *window, int64_t columns);
 
 // Emits nothing and returns false unless Winograd's algorithm applies and pays.
 bool emitWinograd(const Site *site, const Product *product, const Tail *tail);

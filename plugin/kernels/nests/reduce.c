@@ -1,7 +1,6 @@
 #include "plugin/kernels/nests/reduce.h"
 
 #include <math.h>
-#include <stdio.h>
 
 // Independent accumulators, to hide the latency of an addition.
 enum { Chains = 4 };
@@ -89,8 +88,8 @@ static void reduceRows(Emitter *e, const Reduction *r, const Tail *tail) {
 
 void emitReduction(const Site *site, const Reduction *r, const Tail *tail) {
   KernelInfo info = {.kind = "reduce", .flops = (double)r->input.size};
-  snprintf(info.description, sizeof info.description, "%lldx%lld of %lld", (long long)r->outer,
-           (long long)r->inner, (long long)r->length);
+  describeMore(&info, "%lldx%lld of %lld", (long long)r->outer, (long long)r->inner,
+               (long long)r->length);
   describeProgram(&r->input, &info);
   describeTail(tail, &info);
   Emitter e = beginKernel(site, &info);

@@ -8,6 +8,24 @@ Shape stagedShape(const Window *w) {
   return (Shape){4, {w->batch, paddedSize(&w->y), paddedSize(&w->x), w->channels}};
 }
 
+static bool isPlanar(const Product *product, int64_t *strides) {
+  const View *plain = plainView(&product->input);
+  Shape shape = inputShape(&product->window);
+  return plain && isFloat(product->input.element) && axisStrides(&plain->layout, &shape, strides) &&
+         shape.sizes[2] > 1 && strides[2] == 1 && strides[3] != 1;
+}
+
+Layout stagedLayout(const Product *product) {
+  Shape shape = stagedShape(&product->window);
+  int64_t strides[4], width = shape.sizes[2], channels = shape.sizes[3];
+  if (!isPlanar(product, strides))
+    return stridedLayout(elementCount(&shape), 1);
+  Layout layout = stridedLayout(shape.sizes[0] * shape.sizes[1], width * channels);
+  appendDigit(&layout, width, 1);
+  appendDigit(&layout, channels, width);
+  return layout;
+}
+
 int64_t stagedCount(const Window *w, int64_t pixels) {
   int64_t advances = ceilDivide(pixels - 1, w->x.outputs), height = paddedSize(&w->y);
   int64_t seams = w->batch > 1 ? ceilDivide(advances, w->y.outputs) : 0;
@@ -43,8 +61,32 @@ static void copyRuns(Emitter *e, const Product *product, Range runs, int64_t run
   endPlainLoop(e, &loop);
 }
 
+static void copyPlanes(Emitter *e, const Product *product, Index row, const int64_t *strides,
+                       Address to) {
+  const Window *w = &product->window;
+  Layout rows = stridedLayout(w->batch, strides[0]);
+  appendDigit(&rows, w->y.size, strides[1]);
+  Address from = advance(e, viewAddress(e, plainView(&product->input)), emitOffset(e, &rows, row));
+  Loop channel = beginPlainLoop(e, upTo(w->channels));
+  from = advance(e, from, times(e, channel.index, strides[3]));
+  to = advance(e, to, times(e, channel.index, paddedSize(&w->x)));
+  fillZeros(e, to, w->x.before);
+  to = displaced(to, w->x.before);
+  for (Pieces p = pieces(w->x.size, stagedLanes(e, to)); nextPiece(e, &p);) {
+    MlirValue value = load(e, advance(e, from, p.start), (int)p.size);
+    store(e, advance(e, to, p.start), value);
+  }
+  fillZeros(e, displaced(to, w->x.size), w->x.after);
+  endPlainLoop(e, &channel);
+}
+
 static void copyRow(Emitter *e, const Product *product, Index row, Address to) {
   const Window *w = &product->window;
+  int64_t strides[4];
+  if (isPlanar(product, strides)) {
+    copyPlanes(e, product, row, strides, to);
+    return;
+  }
   int64_t length = w->x.size * w->channels, left = w->x.before * w->channels;
   int64_t run = programRun(&product->input, length);
   Index first = times(e, row, length / run);

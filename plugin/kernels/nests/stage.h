@@ -11,6 +11,9 @@ Element stagedElement(const Product *product);
 // The whole padded input, of which the scratch holds a part.
 Shape stagedShape(const Window *window);
 
+// Its rows are NHWC, unless the input keeps its channels apart: then a row does, too.
+Layout stagedLayout(const Product *product);
+
 // The most elements that the rows under that many consecutive output pixels take.
 int64_t stagedCount(const Window *window, int64_t pixels);
 

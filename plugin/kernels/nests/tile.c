@@ -3,7 +3,7 @@
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 
-enum { StepsAnIteration = 4, MostStepsUnrolled = 9 };
+enum { StepsAnIteration = 4, ShortRun = 15, MostStepsUnrolled = 27 };
 
 // Cycles a step on a core that starts two multiply-adds and two loads a cycle and has each
 // result after four. The panel comes from further away than the rows do, which breaks ties.
@@ -52,10 +52,15 @@ static MlirValue pairDot(Emitter *e, MlirValue a, MlirValue b) {
   return mlirOperationGetResult(call, 0);
 }
 
-static MlirValue loadPairSplat(Emitter *e, Address pair, int lanes) {
-  int64_t first[MaxLanes] = {0};
-  MlirValue both = reinterpret(e, load(e, pair, 2), ElementI32);
-  return reinterpret(e, shuffle(e, both, both, first, lanes), ElementI16);
+static MlirValue loadFactor(Emitter *e, const Tile *tile, Address address) {
+  int lanes = e->settings->target->lanes;
+  if (isFloat(address.element))
+    return loadSplat(e, address, lanes);
+  bool narrow = address.element == ElementI8;
+  MlirValue pair = reinterpret(e, load(e, address, 2), narrow ? ElementI16 : ElementI32);
+  MlirValue pairs = reinterpret(e, takeLanes(e, pair, lanes, 0, 0), address.element);
+  return narrow ? withInteger(e, "arith.subi", resizeInteger(e, pairs, ElementI16), tile->leftZero)
+                : pairs;
 }
 
 static int64_t vectorElements(const Emitter *e, const Tile *tile) {
@@ -65,7 +70,6 @@ static int64_t vectorElements(const Emitter *e, const Tile *tile) {
 static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t leftOffset,
                      Address right, MlirValue *accumulators) {
   bool integer = !isFloat(right.element);
-  int lanes = e->settings->target->lanes;
   int64_t elements = vectorElements(e, tile);
   MlirValue panel[MaxTileVectors];
   for (int v = 0; v < tile->vectors; v++) {
@@ -74,8 +78,7 @@ static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t 
       panel[v] = resizeInteger(e, panel[v], ElementI16);
   }
   for (int r = 0; r < tile->rows; r++) {
-    MlirValue factor =
-        (integer ? loadPairSplat : loadSplat)(e, displaced(left[r], leftOffset), lanes);
+    MlirValue factor = loadFactor(e, tile, displaced(left[r], leftOffset));
     for (int v = 0; v < tile->vectors; v++) {
       MlirValue *sum = &accumulators[(r * tile->vectors) + v];
       *sum = integer ? add(e, *sum, pairDot(e, factor, panel[v]))
@@ -84,13 +87,15 @@ static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t 
   }
 }
 
-// `count` steps along the innermost digit, from the one with that number and that left offset.
-static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, int64_t count,
+// Unrolls some steps, from the one with that number and that left offset.
+static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, Layout steps,
                       MlirValue *accumulators) {
-  int64_t stepElements = tile->vectors * vectorElements(e, tile);
+  int64_t stepElements = tile->vectors * vectorElements(e, tile), count = layoutSize(&steps);
   Address left[MaxTileRows], right = advance(e, tile->right, times(e, number, stepElements));
   for (int r = 0; r < tile->rows; r++)
-    left[r] = advance(e, tile->left[r], offset);
+    left[r] = r > 0 && tile->left[r].base.ptr == tile->left[0].base.ptr
+                  ? displaced(left[0], tile->left[r].offset - tile->left[0].offset)
+                  : advance(e, tile->left[r], offset);
   if (tile->fetchCount > 0) {
     int64_t rate = ceilDivide(tile->fetchCount, layoutSize(&tile->steps));
     Address fetch = advance(e, tile->fetch, times(e, number, rate));
@@ -98,32 +103,47 @@ static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, 
       prefetch(e, displaced(fetch, i));
   }
   for (int64_t i = 0; i < count; i++)
-    emitStep(e, tile, left, i * innermostDigit(&tile->steps).stride,
-             displaced(right, i * stepElements), accumulators);
+    emitStep(e, tile, left, layoutOffset(&steps, i), displaced(right, i * stepElements),
+             accumulators);
 }
 
-void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
-  int count = tile->rows * tile->vectors, depth = tile->steps.count - 1;
-  Loop loops[MaxDigits];
-  Index number = fixed(0), offset = fixed(0);
-  for (int i = 0; i < depth; i++) {
-    const Digit *digit = &tile->steps.digits[i];
-    loops[i] = beginLoop(e, upTo(digit->size), 1, accumulators, count);
-    number = times(e, plus(e, number, loops[i].index), digit[1].size);
-    offset = plus(e, offset, times(e, loops[i].index, digit->stride));
-  }
-  Digit run = innermostDigit(&tile->steps);
-  int64_t looped = run.size <= MostStepsUnrolled ? 0 : run.size - (run.size % StepsAnIteration);
-  if (looped > 0) {
-    Loop loop = beginLoop(e, upTo(looped), StepsAnIteration, accumulators, count);
-    Index first = plus(e, number, loop.index);
-    emitSteps(e, tile, first, plus(e, offset, times(e, loop.index, run.stride)), StepsAnIteration,
-              accumulators);
-    endLoop(e, &loop, accumulators, count);
-  }
+static void emitRun(Emitter *e, const Tile *tile, Index number, Index offset, Digit run,
+                    MlirValue *accumulators) {
+  int count = tile->rows * tile->vectors;
+  int64_t looped = run.size - (run.size % StepsAnIteration);
+  Loop loop = beginLoop(e, upTo(looped), StepsAnIteration, accumulators, count);
+  Index first = plus(e, number, loop.index);
+  emitSteps(e, tile, first, plus(e, offset, times(e, loop.index, run.stride)),
+            stridedLayout(StepsAnIteration, run.stride), accumulators);
+  endLoop(e, &loop, accumulators, count);
   if (looped < run.size)
     emitSteps(e, tile, shifted(number, looped), shifted(offset, looped * run.stride),
-              run.size - looped, accumulators);
-  for (int i = depth - 1; i >= 0; i--)
+              stridedLayout(run.size - looped, run.stride), accumulators);
+}
+
+// Short inner digits, such as an image's three channels, are unrolled whole.
+void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
+  const Layout *steps = &tile->steps;
+  int64_t within = innermostDigit(steps).size;
+  bool unrolled = within <= ShortRun;
+  for (int i = steps->count - 2;
+       unrolled && i >= 0 && within * steps->digits[i].size <= MostStepsUnrolled; i--)
+    within *= steps->digits[i].size;
+  Layout outer, inner;
+  splitLayout(steps, within, &outer, &inner);
+
+  int count = tile->rows * tile->vectors;
+  Loop loops[MaxDigits];
+  Index number = fixed(0), offset = fixed(0);
+  for (int i = 0; i < outer.count; i++) {
+    loops[i] = beginLoop(e, upTo(outer.digits[i].size), 1, accumulators, count);
+    number = plus(e, times(e, number, outer.digits[i].size), loops[i].index);
+    offset = plus(e, offset, times(e, loops[i].index, outer.digits[i].stride));
+  }
+  if (unrolled)
+    emitSteps(e, tile, times(e, number, within), offset, inner, accumulators);
+  else
+    emitRun(e, tile, times(e, number, within), offset, innermostDigit(steps), accumulators);
+  for (int i = outer.count - 1; i >= 0; i--)
     endLoop(e, &loops[i], accumulators, count);
 }

@@ -17,8 +17,9 @@ Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, bool in
 typedef struct {
   int rows, vectors;
   Address left[MaxTileRows];
-  Layout steps;  // where each step's left element or pair lies, from the start of its row
-  Address right; // a panel: for each step, the elements or pairs of all vectors
+  Layout steps;     // where each step's left element or pair lies, from the start of its row
+  int64_t leftZero; // of i8 elements; i16 ones are already less theirs
+  Address right;    // a panel: for each step, the elements or pairs of all vectors
   // While the tile runs, `fetchCount` elements of a later panel are fetched into the cache.
   Address fetch;
   int64_t fetchCount;

@@ -60,12 +60,20 @@ static double winogradCycles(const Target *target, const Plan *plan) {
                     plan->points * in * out);
 }
 
+static bool isThreeTaps(const Axis *axis) {
+  return axis->taps == 3 && axis->dilation == 1 && axis->stride == 1;
+}
+
+bool suitsWinograd(const Window *w, int64_t columns) {
+  return isThreeTaps(&w->y) && isThreeTaps(&w->x) &&
+         smaller(w->channels, columns) >= FewestChannels;
+}
+
 static bool choosePlan(const Site *site, const Product *p, Plan *best) {
   const Window *w = &p->window;
   const Target *target = site->settings->target;
   if (site->settings->strict || !isFloat(p->input.element) || !isConstant(&p->weights) ||
-      w->y.taps != 3 || spanOf(&w->y) != 3 || w->y.stride != 1 || w->x.taps != 3 ||
-      spanOf(&w->x) != 3 || w->x.stride != 1 || smaller(w->channels, p->columns) < FewestChannels)
+      !suitsWinograd(w, p->columns))
     return false;
   double weights = (double)(depthOf(p) * roundUp(p->columns, target->lanes));
   double fewest = 0.9 * overlapped(weights * (double)outputPixels(w) / 2 / target->lanes, weights);

@@ -1,0 +1,31 @@
+// How a product is cut up, and its weights packed to match.
+#ifndef TENSORMORPH_KERNELS_PRODUCT_PLAN_H
+#define TENSORMORPH_KERNELS_PRODUCT_PLAN_H
+
+#include "plugin/kernels/nests/product.h"
+#include "plugin/kernels/nests/tile.h"
+
+typedef struct {
+  Product product;
+  const Tail *tail;
+  int64_t matrices, rows; // no tile has rows of two matrices
+  bool integer, staged;
+  Layout rowStarts, steps; // in the input, or in its staged form
+  int64_t run;             // integers: consecutive elements of the depth, which are taken in pairs
+  Tiling tiling;
+  int64_t columnElements, weightBytes; // of packed weights
+  int64_t groupPanels, blockTiles;
+  View packed; // no buffer if the weights are packed when the code runs
+} ProductPlan;
+
+// With `byImageRow`, each row of the output images is a matrix, to be computed when it is needed.
+ProductPlan planProduct(const Site *site, const Product *product, const Tail *tail,
+                        bool byImageRow);
+
+// The elements of scratch that a block of that many tiles is staged in.
+int64_t blockCount(const ProductPlan *plan, int64_t tiles);
+
+// Within a kernel, on one thread.
+void emitMatrix(Emitter *e, const ProductPlan *plan, Index matrix);
+
+#endif

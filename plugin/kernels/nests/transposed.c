@@ -1,0 +1,85 @@
+#include "plugin/kernels/nests/transposed.h"
+
+#include "plugin/kernels/nests/map.h"
+
+// Each phase is a kernel.
+enum { MostPhases = 64 };
+
+typedef struct {
+  Axis axis;
+  int64_t firstInput, lastTap;
+} Phase;
+
+// Output q of a phase takes input q + reach - j times tap firstTap + j * stride.
+static Phase phaseOf(const Axis *whole, int64_t remainder) {
+  int64_t stride = whole->stride, distance = remainder - whole->before;
+  int64_t firstTap = ((distance % stride) + stride) % stride,
+          reach = (distance - firstTap) / stride;
+  int64_t taps = ceilDivide(whole->taps - firstTap, stride);
+  int64_t outputs = ceilDivide(whole->outputs - remainder, stride);
+  int64_t begin = reach - (taps - 1), end = reach + outputs;
+  int64_t first = larger(begin, 0), last = smaller(end, whole->size);
+  return (Phase){{last - first, outputs, taps, 1, 1, first - begin, end - last},
+                 first,
+                 firstTap + ((taps - 1) * stride)};
+}
+
+static bool everyPhaseHasWork(const Axis *axis) {
+  if (axis->stride < 1 || axis->stride > smaller(MostPhases, smaller(axis->taps, axis->outputs)))
+    return false;
+  for (int64_t remainder = 0; remainder < axis->stride; remainder++)
+    if (phaseOf(axis, remainder).axis.size < 1)
+      return false;
+  return true;
+}
+
+bool splitsIntoPhases(const Window *w) {
+  return everyPhaseHasWork(&w->y) && everyPhaseHasWork(&w->x) &&
+         w->y.stride * w->x.stride <= MostPhases;
+}
+
+typedef struct {
+  View input, weights;
+  int64_t weightStrides[4];
+} Operands;
+
+static void emitPhase(const Site *site, const Product *whole, const Operands *operands,
+                      int64_t down, int64_t right, const Tail *tail) {
+  const Window *w = &whole->window;
+  Phase y = phaseOf(&w->y, down), x = phaseOf(&w->x, right);
+  Product p = *whole;
+  p.window = (Window){w->batch, w->channels, y.axis, x.axis};
+
+  View input = operands->input;
+  Shape all = inputShape(w), used = inputShape(&p.window);
+  sliceView(&input, &all, (int64_t[]){0, y.firstInput, x.firstInput, 0}, &used);
+  p.input = loadProgram(site->arena, &input);
+
+  const int64_t *strides = operands->weightStrides;
+  p.weights = operands->weights;
+  p.weights.offset += (y.lastTap * strides[1]) + (x.lastTap * strides[2]);
+  p.weights.layout = stridedLayout(y.axis.taps, -w->y.stride * strides[1]);
+  appendDigit(&p.weights.layout, x.axis.taps, -w->x.stride * strides[2]);
+  appendDigit(&p.weights.layout, w->channels, 1);
+  appendDigit(&p.weights.layout, p.columns, strides[0]);
+
+  p.scattered = true;
+  p.firstResultRow = (down * w->x.outputs) + right;
+  p.resultRows = stridedLayout(w->batch, w->y.outputs * w->x.outputs);
+  appendDigit(&p.resultRows, y.axis.outputs, w->y.stride * w->x.outputs);
+  appendDigit(&p.resultRows, x.axis.outputs, w->x.stride);
+  emitProduct(site, &p, tail);
+}
+
+void emitTransposed(const Site *site, const Product *product, const Tail *tail) {
+  const Window *w = &product->window;
+  Shape input = inputShape(w), weights = {4, {product->columns, w->y.taps, w->x.taps, w->channels}};
+  Program weightProgram = loadProgram(site->arena, &product->weights);
+  Operands operands;
+  int64_t inputStrides[4];
+  operands.input = materializeRows(site, &product->input, &input, inputStrides);
+  operands.weights = materializeRows(site, &weightProgram, &weights, operands.weightStrides);
+  for (int64_t down = 0; down < w->y.stride; down++)
+    for (int64_t right = 0; right < w->x.stride; right++)
+      emitPhase(site, product, &operands, down, right, tail);
+}
