@@ -29,9 +29,9 @@ class Options:
     target: str = "host"
     threads: int = 1
     fp_mode: str = "relaxed"
-    advisor: str = "none"
+    advisor: str = "memory"
     """A profile's name or path, or `none` to apply every rewrite."""
-    min_profit: float = 1.0
+    min_profit: float = 0.9
     rewrite: bool = True
     """Whether `tosa-opt` runs before the kernels."""
     pass_options: Mapping[str, Option] = field(default_factory=dict)

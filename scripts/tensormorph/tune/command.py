@@ -9,6 +9,7 @@ import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
+from contextvars import Context
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ from tensormorph.tune.campaign import Campaign
 from tensormorph.tune.layers import Layer, layers_of
 from tensormorph.tune.measurements import Store
 from tensormorph.tune.sampling import Sampler
+
+_DONE = object()
 
 
 def _seconds(text: str) -> float:
@@ -109,10 +112,9 @@ def _advance(
             bar.update(task, completed=min(1, share_done()), description=description, refresh=True)
 
         show()
-        for _ in steps if share_done() < 1 else ():
+        # In a fresh context the compiler's own progress messages are off.
+        while share_done() < 1 and Context().run(next, steps, _DONE) is not _DONE:
             show()
-            if share_done() >= 1:
-                break
 
 
 def _collect(store: Store, arguments: argparse.Namespace) -> None:
