@@ -1,13 +1,11 @@
 #include "plugin/driver/log.h"
 
 #include "plugin/ir/text.h"
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { ReportVersion = 1 };
 
@@ -162,15 +160,10 @@ static size_t positionInBlock(MlirOperation op) {
   return position;
 }
 
-static bool cannotWrite(const char *path, MlirContext context) {
-  char cause[128] = "";
-  strerror_r(errno, cause, sizeof cause);
-  return fail(mlirLocationUnknownGet(context), "report: cannot write '%s': %s", path, cause);
-}
-
 bool reportCheckPath(const char *path, MlirContext context) {
   FILE *file = fopen(path, "a");
-  return (file && fclose(file) == 0) || cannotWrite(path, context);
+  return (file && fclose(file) == 0) ||
+         failToWrite(mlirLocationUnknownGet(context), "report", path);
 }
 
 bool reportWrite(Report *report, const char *path, MlirOperation root, json_t *options,
@@ -190,7 +183,7 @@ bool reportWrite(Report *report, const char *path, MlirOperation root, json_t *o
       json_pack("{ss si si sO so}", "format", "tensormorph-report", "version", ReportVersion,
                 "feature_set", FeatureSetVersion, "options", options, "decisions", all);
   bool written = (document && json_dump_file(document, path, JSON_INDENT(1)) == 0) ||
-                 cannotWrite(path, mlirOperationGetContext(root));
+                 failToWrite(mlirLocationUnknownGet(mlirOperationGetContext(root)), "report", path);
   json_decref(document);
   pthread_mutex_unlock(&report->lock);
   return written;

@@ -187,6 +187,14 @@ void replaceOp(Rewriter *rewriter, MlirOperation op, MlirValue value) {
   suspectDead(rewriter, op);
 }
 
+void replaceByReshape(Rewriter *rewriter, MlirOperation op, MlirValue value) {
+  MlirOperation user = onlyUser(opResult(op));
+  if (opIs(user, "tosa.reshape"))
+    replaceOperand(rewriter, user, 0, value);
+  else
+    replaceOp(rewriter, op, createReshape(rewriter, value, opResultType(op)));
+}
+
 void interpose(Rewriter *rewriter, MlirValue original, MlirValue derived) {
   MlirOperation maker = definingOp(derived);
   FOR_EACH_USE(use, original) { touch(rewriter, mlirOpOperandGetOwner(use)); }

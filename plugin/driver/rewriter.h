@@ -8,7 +8,6 @@
 #include "plugin/ir/elements.h"
 #include "plugin/ir/uses.h"
 
-
 typedef struct {
   Builder at;
   Arena *scratch;  // cleared after each rewrite
@@ -55,6 +54,9 @@ void replaceAttribute(Rewriter *rewriter, MlirOperation op, const char *name, Ml
 void replaceIntegers(Rewriter *rewriter, MlirOperation op, const char *name, const int64_t *values,
                      int count);
 void replaceOp(Rewriter *rewriter, MlirOperation op, MlirValue value);
+
+// Replaces the op by a reshape of the value. If its user is a reshape, that one does the work.
+void replaceByReshape(Rewriter *rewriter, MlirOperation op, MlirValue value);
 
 // Sends every use of the original to `derived`, but for that of the op that makes `derived`.
 void interpose(Rewriter *rewriter, MlirValue original, MlirValue derived);

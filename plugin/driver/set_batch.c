@@ -3,7 +3,7 @@
 #include "plugin/driver/passes.h"
 
 #include "plugin/host/passes.h"
-#include "plugin/ir/tensor.h"
+#include "plugin/ir/constant.h"
 #include "plugin/ir/traits.h"
 #include "plugin/ir/uses.h"
 #include <mlir-c/BuiltinAttributes.h>
@@ -36,6 +36,11 @@ static bool hasDynamicBatch(MlirValue value, Tensor *tensor) {
   return tensorOf(value, tensor) && tensor->shape.rank > 0 && tensor->shape.sizes[0] == DynamicSize;
 }
 
+static void destroyIfUnused(MlirOperation op) {
+  if (mlirOpOperandIsNull(mlirValueGetFirstUse(opResult(op))))
+    mlirOperationDestroy(op);
+}
+
 // Ops of other dialects keep the type that they were verified with, through a cast.
 static void pinArgument(MlirValue argument, const Tensor *pinned) {
   MlirBlock block = mlirBlockArgumentGetOwner(argument);
@@ -51,8 +56,7 @@ static void pinArgument(MlirValue argument, const Tensor *pinned) {
         (opKind(user) == OpUnknown || opKind(user) == OpTensorCast))
       mlirOperationSetOperand(user, mlirOpOperandGetOperandNumber(use), opResult(cast));
   }
-  if (mlirOpOperandIsNull(mlirValueGetFirstUse(opResult(cast))))
-    mlirOperationDestroy(cast);
+  destroyIfUnused(cast);
 }
 
 // Inference keeps the result types by casting back to them; the function can return more instead.
@@ -64,9 +68,38 @@ static void returnStaticTypes(MlirOperation terminator) {
         hasDynamicBatch(opOperand(cast, 0), &tensor))
       continue;
     mlirOperationSetOperand(terminator, i, opOperand(cast, 0));
-    if (mlirOpOperandIsNull(mlirValueGetFirstUse(opResult(cast))))
-      mlirOperationDestroy(cast);
+    destroyIfUnused(cast);
   }
+}
+
+// A reshape or slice spells a dynamic size as -1, which lowering rejects once the result is static.
+static MlirWalkResult spellOutSizes(MlirOperation op, void *unused) {
+  (void)unused;
+  int operand = opIs(op, "tosa.slice") ? 2 : 1;
+  Tensor result;
+  int64_t sizes[MaxRank];
+  if ((!opIs(op, "tosa.slice") && !opIs(op, "tosa.reshape")) || !tensorOf(opResult(op), &result) ||
+      shapeValues(opOperand(op, operand), sizes, MaxRank) != result.shape.rank)
+    return MlirWalkResultAdvance;
+  bool changed = false;
+  for (int axis = 0; axis < result.shape.rank; axis++) {
+    if (sizes[axis] == -1 && result.shape.sizes[axis] != DynamicSize) {
+      sizes[axis] = result.shape.sizes[axis];
+      changed = true;
+    }
+  }
+  if (changed) {
+    Builder builder = builderBefore(op);
+    MlirOperation old = opProducer(op, operand);
+    MlirType list = mlirAttributeGetType(opAttribute(old, "values"));
+    Attribute values = {"values", mlirDenseElementsAttrRawBufferGet(
+                                      list, result.shape.rank * sizeof *sizes, sizes)};
+    mlirOperationSetOperand(
+        op, operand,
+        opResult(buildOp(&builder, "tosa.const_shape", opResultType(old), NULL, 0, &values, 1)));
+    destroyIfUnused(old);
+  }
+  return MlirWalkResultAdvance;
 }
 
 // `terminator` is null if the result types stay.
@@ -117,6 +150,7 @@ static bool pinFunction(Pinning *pinning, MlirOperation function) {
     return fail(mlirOperationGetLocation(function),
                 "size: the graph does not work with a batch of %lld",
                 (long long)optionInteger(pinning->pass, &sizeOption));
+  mlirOperationWalk(function, spellOutSizes, NULL, MlirWalkPostOrder);
   MlirOperation terminator = mlirBlockGetTerminator(entry);
   if (!mlirBlockIsNull(mlirBlockGetNextInRegion(entry)) || !opIs(terminator, "func.return"))
     return true;

@@ -133,15 +133,35 @@ static bool keepsBlocks(MlirOperation reshape, int inputAxis, int resultAxis) {
          outerSize(&from, inputAxis) == outerSize(&to, resultAxis);
 }
 
+// The right operand of the matmul that feeds this branch through elementwise ops, or null.
+static MlirValue matmulWeightsBehind(const Sink *sink, int branch) {
+  MlirOperation op = opProducer(opProducer(sink->concat, branch), 0);
+  for (int i = 0; i < MaxTailOps && opHasTrait(op, TraitElementwise); i++)
+    op = opProducer(op, 0);
+  return opKind(op) == OpMatmul ? opOperand(op, 1) : (MlirValue){NULL};
+}
+
+// Beside unit axes, several axes of the input can stand for the concat axis. The best is the one of
+// the same length, or the batch if matmuls that share no operand are to be joined next.
+static int preferredAxis(const Sink *sink, const Shape *input) {
+  MlirValue first = matmulWeightsBehind(sink, 0), second = matmulWeightsBehind(sink, 1);
+  if (!mlirValueIsNull(first) && !mlirValueIsNull(second) && !valuesIdentical(first, second))
+    return 0;
+  int64_t length = sketchTensor(opResult(sink->first)).shape.sizes[sink->axis];
+  for (int axis = 0; axis < input->rank; axis++)
+    if (input->sizes[axis] == length && keepsBlocks(sink->first, axis, sink->axis))
+      return axis;
+  return 0;
+}
+
 static bool planReshape(Matcher *matcher, Sink *sink) {
   if (dynamicAxisCount(&sink->result.shape) > 1)
     return refuse(matcher, "a reshape infers at most one size");
-  // Of the axes that fit, the first of the concat axis's own length keeps that axis as it is.
   Shape input = sketchTensor(opOperand(sink->first, 0)).shape;
-  int64_t length = sketchTensor(opResult(sink->first)).shape.sizes[sink->axis];
-  for (int attempt = 0; attempt < 2 * input.rank; attempt++) {
-    int axis = attempt % input.rank;
-    bool fits = attempt >= input.rank || input.sizes[axis] == length;
+  int preferred = preferredAxis(sink, &input);
+  for (int attempt = 0; attempt < input.rank; attempt++) {
+    int axis = (preferred + attempt) % input.rank;
+    bool fits = true;
     for (int i = 0; fits && i < opOperandCount(sink->concat); i++)
       fits = keepsBlocks(opProducer(sink->concat, i), axis, sink->axis);
     sink->joinCount = 0;

@@ -156,21 +156,23 @@ static MlirValue valueInNewLayout(Rewriter *rewriter, const Region *region, cons
   Tensor permuted = permuteTensor(&net->tensor, &region->toNew);
   insertBefore(rewriter, producer->op);
   if (producer->regrouping)
-    return buildRegrouping(rewriter, producer->regrouping, opOperand(producer->transpose, 0),
-                           typeOfTensor(&permuted));
+    return createReshape(
+        rewriter,
+        buildRegrouping(rewriter, producer->regrouping, opOperand(producer->transpose, 0)),
+        typeOfTensor(&permuted));
   return createTranspose(rewriter, opOperand(producer->op, 0), &both, typeOfTensor(&permuted));
 }
 
 static void composeUser(Rewriter *rewriter, const Region *region, const Pin *user,
                         MlirValue inNew) {
   Permutation own;
-  MlirType type = opResultType(user->transpose);
+
   insertBefore(rewriter, user->transpose);
   if (permutationOf(user->op, &own)) {
     Permutation both = composePermutations(&region->toOld, &own);
-    replaceOp(rewriter, user->op, createTranspose(rewriter, inNew, &both, type));
+    replaceOp(rewriter, user->op, createTranspose(rewriter, inNew, &both, opResultType(user->op)));
   } else {
-    replaceOp(rewriter, user->transpose, buildRegrouping(rewriter, user->regrouping, inNew, type));
+    replaceByReshape(rewriter, user->transpose, buildRegrouping(rewriter, user->regrouping, inNew));
   }
 }
 

@@ -32,9 +32,12 @@ static void describe(const void *data, Sketch *sketch) {
 static void build(const void *data, Rewriter *rewriter) {
   const Match *found = data;
   MlirValue value = opOperand(found->transpose, 0);
-  if (!found->identity)
-    value = createReshape(rewriter, value, opResultType(found->transpose));
-  replaceOp(rewriter, found->transpose, value);
+  if (found->identity)
+    replaceOp(rewriter, found->transpose, value);
+  else
+    replaceByReshape(rewriter, found->transpose,
+                     opIs(definingOp(value), "tosa.reshape") ? opOperand(definingOp(value), 0)
+                                                             : value);
 }
 
 const Rule transposeToReshapeRule = {

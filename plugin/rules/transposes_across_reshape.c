@@ -40,9 +40,8 @@ static void describe(const void *data, Sketch *sketch) {
 
 static void build(const void *data, Rewriter *rewriter) {
   const Merge *merge = data;
-  replaceOp(rewriter, merge->second,
-            buildRegrouping(rewriter, &merge->regrouping, opOperand(merge->first, 0),
-                            opResultType(merge->second)));
+  replaceByReshape(rewriter, merge->second,
+                   buildRegrouping(rewriter, &merge->regrouping, opOperand(merge->first, 0)));
 }
 
 const Rule transposesAcrossReshapeRule = {

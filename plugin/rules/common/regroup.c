@@ -94,12 +94,10 @@ bool planRegrouping(const Permutation *first, MlirOperation reshape, const Permu
   return count >= 0 && regroup(factors, count, regrouping);
 }
 
-MlirValue buildRegrouping(Rewriter *rewriter, const Regrouping *regrouping, MlirValue input,
-                          MlirType type) {
-  if (regrouping->permutation.rank > 1) {
-    Tensor permuted = permuteTensor(&regrouping->input, &regrouping->permutation);
-    input = createReshape(rewriter, input, typeOfTensor(&regrouping->input));
-    input = createTranspose(rewriter, input, &regrouping->permutation, typeOfTensor(&permuted));
-  }
-  return createReshape(rewriter, input, type);
+MlirValue buildRegrouping(Rewriter *rewriter, const Regrouping *regrouping, MlirValue input) {
+  if (regrouping->permutation.rank <= 1)
+    return input;
+  Tensor permuted = permuteTensor(&regrouping->input, &regrouping->permutation);
+  input = createReshape(rewriter, input, typeOfTensor(&regrouping->input));
+  return createTranspose(rewriter, input, &regrouping->permutation, typeOfTensor(&permuted));
 }

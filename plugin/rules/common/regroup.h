@@ -14,8 +14,7 @@ typedef struct {
 bool planRegrouping(const Permutation *first, MlirOperation reshape, const Permutation *second,
                     Regrouping *regrouping);
 
-// The type may have one dynamic axis.
-MlirValue buildRegrouping(Rewriter *rewriter, const Regrouping *regrouping, MlirValue input,
-                          MlirType type);
+// Gives the elements in their final order; the last reshape is left to the caller.
+MlirValue buildRegrouping(Rewriter *rewriter, const Regrouping *regrouping, MlirValue input);
 
 #endif
