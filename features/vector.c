@@ -28,6 +28,7 @@ static const char *const featureNames[FeatureCount] = {
     [FeatureAnchorFlops] = "anchor_flops",
     [FeatureAnchorInputBytes] = "anchor_input_bytes",
     [FeatureAnchorOutputBytes] = "anchor_output_bytes",
+    [FeatureAnchorTraffic] = "anchor_traffic",
     [FeatureOpsRemoved] = "ops_removed",
     [FeatureOpsAdded] = "ops_added",
     [FeatureFlopsRemoved] = "flops_removed",
@@ -36,6 +37,9 @@ static const char *const featureNames[FeatureCount] = {
     [FeatureBytesAdded] = "bytes_added",
     [FeatureAnchorsRemoved] = "anchors_removed",
     [FeatureAnchorsAdded] = "anchors_added",
+    [FeatureTranscendentals] = "transcendentals",
+    [FeatureCopiesSaved] = "copies_saved",
+    [FeatureCopyShare] = "copy_share",
     [FeatureFlopsRatio] = "flops_ratio",
     [FeatureBytesRatio] = "bytes_ratio",
     [FeatureIntensity] = "intensity",
@@ -51,8 +55,9 @@ int featureNamed(const char *name) {
 }
 
 typedef struct {
-  double ops, anchors, activations, flops, bytes;
-  double branches; // of the widest concat
+  double ops, anchors, activations, transcendentals, flops, bytes;
+  double copies, copiedBytes; // of ops that only move data
+  double branches;            // of the widest concat
 } Totals;
 
 static Totals totalsOf(const CandidateOp *ops, size_t count, const Candidate *candidate) {
@@ -63,13 +68,21 @@ static Totals totalsOf(const CandidateOp *ops, size_t count, const Candidate *ca
     totals.ops += kind != WorkNone;
     totals.anchors += workIsAnchor(op);
     totals.activations += kind == WorkActivation;
+    totals.transcendentals += kind == WorkTranscendental;
     totals.flops += workFlops(op, candidate);
     totals.bytes += workBytes(op);
+    if (kind == WorkCopy || kind == WorkConcat) {
+      totals.copies++;
+      totals.copiedBytes += workBytes(op);
+    }
     if (kind == WorkConcat)
       totals.branches = fmax(totals.branches, (double)op->operandCount);
   }
   return totals;
 }
+
+// Finite even where one side does no work.
+static double ratio(double before, double after) { return (before + 1) / (after + 1); }
 
 // A stride or dilation: the larger of the two axes, and 1 where the op has none.
 static double step(const int64_t steps[2]) {
@@ -99,10 +112,8 @@ static void describeAnchor(const Candidate *candidate, double *values) {
   values[FeatureAnchorFlops] = workFlops(anchor, candidate);
   values[FeatureAnchorInputBytes] = workTensorBytes(input);
   values[FeatureAnchorOutputBytes] = workTensorBytes(&anchor->result);
+  values[FeatureAnchorTraffic] = ratio(workBytes(anchor), workTensorBytes(&anchor->result));
 }
-
-// Finite even where one side does no work.
-static double ratio(double before, double after) { return (before + 1) / (after + 1); }
 
 static void describeChange(const Candidate *candidate, double *values) {
   Totals removed = totalsOf(candidate->removed, candidate->removedCount, candidate);
@@ -118,11 +129,15 @@ static void describeChange(const Candidate *candidate, double *values) {
   values[FeatureBytesAdded] = added.bytes;
   values[FeatureAnchorsRemoved] = removed.anchors;
   values[FeatureAnchorsAdded] = added.anchors;
+  values[FeatureTranscendentals] = removed.transcendentals;
+  values[FeatureCopiesSaved] = removed.copies - added.copies;
 
   // An anchor that stays is part of the region both before and after.
   Totals kept = {0};
   if (candidate->anchor && workIsAnchor(candidate->anchor) && removed.anchors == 0)
     kept = totalsOf(candidate->anchor, 1, candidate);
+  values[FeatureCopyShare] =
+      (removed.copiedBytes - added.copiedBytes) / (removed.bytes + kept.bytes);
   values[FeatureFlopsRatio] = ratio(removed.flops + kept.flops, added.flops + kept.flops);
   values[FeatureBytesRatio] = ratio(removed.bytes + kept.bytes, added.bytes + kept.bytes);
   values[FeatureIntensity] = ratio(removed.flops + kept.flops, removed.bytes + kept.bytes);

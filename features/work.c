@@ -25,6 +25,15 @@ WorkKind workKind(const CandidateOp *op) {
       {"tosa.clamp", WorkActivation},
       {"tosa.maximum", WorkActivation},
       {"tosa.minimum", WorkActivation},
+      {"tosa.sigmoid", WorkTranscendental},
+      {"tosa.tanh", WorkTranscendental},
+      {"tosa.erf", WorkTranscendental},
+      {"tosa.exp", WorkTranscendental},
+      {"tosa.pow", WorkTranscendental},
+      {"tosa.sin", WorkTranscendental},
+      {"tosa.cos", WorkTranscendental},
+      {"tosa.logical_", WorkElementwise},
+      {"tosa.log", WorkTranscendental},
       {"tosa.concat", WorkConcat},
       {"tosa.transpose", WorkCopy},
       {"tosa.pad", WorkCopy},
@@ -128,6 +137,7 @@ double workFlops(const CandidateOp *op, const Candidate *candidate) {
     return elementCount(workOperand(op, 0));
   case WorkElementwise:
   case WorkActivation:
+  case WorkTranscendental:
     return outputs;
   default:
     return 0;

@@ -8,6 +8,7 @@
 typedef enum {
   WorkElementwise,
   WorkActivation,
+  WorkTranscendental,
   WorkConvolution,
   WorkDepthwise,
   WorkMatmul,

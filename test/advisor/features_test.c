@@ -130,6 +130,23 @@ static int concatWithoutAnchor(void) {
   return mismatches("concat", &candidate, expected, COUNT(expected));
 }
 
+static int transposesAroundSigmoid(void) {
+  CandidateTensor tensor = f32(1, 2, 2, 2);
+  CandidateOp transpose = op("tosa.transpose", &tensor, 1, tensor);
+  CandidateOp ops[] = {op("tosa.sigmoid", &tensor, 1, tensor),
+                       op("tosa.logical_not", &tensor, 1, tensor), transpose, transpose};
+  Candidate candidate = {.anchor = &transpose,
+                         .removed = ops,
+                         .removedCount = COUNT(ops),
+                         .added = ops,
+                         .addedCount = 2};
+  const Expected expected[] = {{FeatureTranscendentals, 1},
+                               {FeatureCopiesSaved, 2},
+                               {FeatureCopyShare, 0.5},
+                               {FeatureAnchorTraffic, 65.0 / 33}};
+  return mismatches("transposes", &candidate, expected, COUNT(expected));
+}
+
 static int summaryIsCutToSize(void) {
   FeatureVector features = featuresOf(&(Candidate){0});
   features.values[FeatureInputWidth] = 112;
@@ -143,6 +160,6 @@ static int summaryIsCutToSize(void) {
 
 int main(void) {
   return staticFold() + unknownBatch() + cloneOfDepthwise() + otherAnchors() +
-             concatWithoutAnchor() + summaryIsCutToSize() >
+             concatWithoutAnchor() + transposesAroundSigmoid() + summaryIsCutToSize() >
          0;
 }

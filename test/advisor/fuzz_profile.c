@@ -63,6 +63,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t maxSize, unsig
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  remove(PROFILE_MANIFEST); // truncating it instead makes some file systems flush
   FILE *file = fopen(PROFILE_MANIFEST, "wb");
   if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0)
     abort();

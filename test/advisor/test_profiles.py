@@ -6,6 +6,8 @@ import shutil
 import pytest
 from advisor_support import NO_CLONES, advice, manifest, probe, program, refusal, write_profile
 
+pytestmark = pytest.mark.sanitized
+
 SMALL_FOREST_SCORE = 2.117  # exp(0.5 + 0.25)
 
 

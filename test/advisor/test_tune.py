@@ -26,6 +26,12 @@ echo "$(grep -v tosa.const "$1" | grep -c '= tosa\\.')e-3"
 """
 
 
+@pytest.fixture
+def small_layers(monkeypatch):
+    monkeypatch.setattr(networks, "TRAINING", [Layer("seen", "conv2d", 8, 8, 8, 16, (3, 3))])
+    monkeypatch.setattr(networks, "HELD_OUT", [Layer("unseen", "conv2d", 6, 6, 4, 8, (3, 3))])
+
+
 def measurement(key="0:0:0", before=2e-3, after=1e-3, **features):
     sample = Sample(key, "fanout", "pattern", "network", False, features or {"users": 2})
     return Measurement(sample, before, after)
@@ -69,11 +75,10 @@ def test_patterns_are_valid_for_every_kind_of_layer():
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.usefixtures("small_layers")
 def test_every_pattern_offers_its_rewrite(tmp_path, family):
-    sampler = Sampler(0)
-    sampler.training = sampler.held_out = [Layer("small", "conv2d", 8, 8, 8, 16, (3, 3))]
-    rewritten = sampler.rewrite(ROTATION.index(family), 60, tmp_path)
-    assert len(rewritten.samples) == 60
+    rewritten = Sampler(0).rewrite(ROTATION.index(family), 100, tmp_path)
+    assert len(rewritten.samples) == 100
     drawn = {sample.pattern for sample in rewritten.samples.values()}
     assert drawn == {pattern.__name__ for pattern in patterns.FAMILIES[family].patterns}
     assert all(sample.features["bytes_removed"] > 0 for sample in rewritten.samples.values())
@@ -217,6 +222,7 @@ def test_figures_compare_policies_with_the_best_decisions():
 # The command
 
 
+@pytest.mark.usefixtures("small_layers")
 def test_a_runner_gives_a_profile_and_an_interruption_loses_nothing(tmp_path, monkeypatch, capsys):
     runner, profile = script(tmp_path / "my device", COUNTING_RUNNER), tmp_path / "profile"
     words = ["-o", profile, "--runner", f"'{runner}'", "--seed", 1, "--samples", 10]
@@ -254,6 +260,7 @@ def test_a_runner_gives_a_profile_and_an_interruption_loses_nothing(tmp_path, mo
 @pytest.mark.parametrize(
     "options", [("--caches", "cold"), ("--target", "scalar", "--caches", "warm")]
 )
+@pytest.mark.usefixtures("small_layers")
 def test_our_kernels_are_compiled_and_timed_in_stages(tmp_path, options):
     words = ["-o", tmp_path, "--seed", 0, *options]
     assert tune(*words, "--only", "compile", "--samples", 2) == 0
@@ -273,10 +280,27 @@ def test_our_kernels_are_compiled_and_timed_in_stages(tmp_path, options):
         ("", "needs a command"),
     ],
 )
+@pytest.mark.usefixtures("small_layers")
 def test_a_broken_runner_is_named(tmp_path, capsys, monkeypatch, runner, cause):
     monkeypatch.setattr("tensormorph.tune.campaign._MOST_FAILURES_IN_A_ROW", 2)
     assert tune("-o", tmp_path, "--seed", 0, "--runner", runner) == 2
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("small_layers")
+def test_the_users_models_are_sampled(tmp_path, capsys):
+    model, f = tmp_path / "mine.mlir", Builder()
+    model.write_text(f.finish(f.conv2d(f.input((1, 5, 5, 7)), np.ones((9, 1, 1, 7)))))
+    runner = script(tmp_path / "device", COUNTING_RUNNER)
+    words = [model, "-o", tmp_path / "profile", "--runner", runner, "--seed", 0, "--samples", 6]
+    assert tune(*words) == 0
+    samples = [each.sample for each in Store(tmp_path / "profile").measurements]
+    assert {sample.network for sample in samples} == {"mine", "seen"}
+
+    f = Builder()
+    model.write_text(f.finish(f.unary("exp", f.input((4,)))))
+    assert tune(*words) == 2
+    assert "mine.mlir has no convolution or matmul" in capsys.readouterr().err
 
 
 def test_the_budget_ends_a_run(tmp_path):

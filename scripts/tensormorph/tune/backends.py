@@ -3,8 +3,6 @@
 import ctypes
 import functools
 import math
-import platform
-import re
 import shlex
 import statistics
 import time
@@ -39,11 +37,6 @@ class BackEnd(Protocol):
 
     def time(self, folder: Path, function: str) -> tuple[float, float]:
         """Seconds before and after."""
-
-
-def host_processor() -> str:
-    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return model[1] if model else platform.machine()
 
 
 def _largest_cache_bytes() -> int:

@@ -18,6 +18,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from tensormorph import files, graph, models, progress, targets
+from tensormorph.bench import machine
 from tensormorph.cli.options import whole_number
 from tensormorph.errors import TensorMorphError
 from tensormorph.tune import backends
@@ -79,7 +80,7 @@ def _campaign(store: Store, arguments: argparse.Namespace) -> Campaign:
     back_end: backends.BackEnd
     if arguments.runner is None:
         back_end = backends.Kernels(arguments.target or "host", arguments.caches or "cold")
-        hardware = backends.host_processor()
+        hardware = machine.processor()
     elif arguments.target or arguments.caches:
         raise TensorMorphError("--target and --caches are for our kernels, not for a --runner")
     else:

@@ -51,9 +51,6 @@ class Sample:
     held_out: bool
     features: Features
 
-    def described(self, features: Features) -> "Sample":
-        return replace(self, features=features)
-
 
 @dataclass(frozen=True)
 class Measurement:

@@ -139,6 +139,21 @@ def transposes_that_cancel(f: Sketch, layer: Layer) -> list[Value]:
     return [f.relu6(x)]
 
 
+def transposes_that_compose(f: Sketch, layer: Layer) -> list[Value]:
+    return [f.transpose(_nchw_input(f, layer), (0, 1, 3, 2))]
+
+
+def channel_shuffle(f: Sketch, layer: Layer) -> list[Value]:
+    batch, height, width, channels = layer.output_image
+    x = f.transpose(f.input([batch, height, width, 2 * channels]), _TO_NCHW)
+    x = f.reshape(x, [batch, 2, channels, height, width])
+    return [f.transpose(x, (0, 3, 4, 2, 1))]
+
+
+def transpose_of_pooled(f: Sketch, layer: Layer) -> list[Value]:
+    return [f.transpose(f.input([layer.batch, 1, 1, layer.outputs]), _TO_NCHW)]
+
+
 def elementwise_in_nchw(f: Sketch, layer: Layer) -> list[Value]:
     x = _nchw_input(f, layer)
     x = f.chain(x, axis=1) if f.maybe() else x
@@ -182,15 +197,19 @@ def _shared_anchor(f: Sketch, layer: Layer) -> Value:
     return f.anchor(layer.in_floats, f.source(layer.in_floats))
 
 
+def _absorbable(f: Sketch, y: Value) -> Value:
+    return f.relu6(y) if f.maybe(0.15) and len(y.type.shape) == 4 else f.relu6(f.chain(y), 0.5)
+
+
 def chain_beside_shortcut(f: Sketch, layer: Layer) -> list[Value]:
     """The result is needed as it is too, as in a pre-activation residual block."""
     y = _shared_anchor(f, layer)
-    return [f.relu6(f.chain(y), 0.5), y]
+    return [_absorbable(f, y), y]
 
 
 def chains_side_by_side(f: Sketch, layer: Layer) -> list[Value]:
     y = _shared_anchor(f, layer)
-    return [f.relu6(f.chain(y), 0.5) for _ in range(3 if f.maybe(0.2) else 2)]
+    return [_absorbable(f, y), *(f.relu6(f.chain(y), 0.5) for _ in range(2 if f.maybe(0.2) else 1))]
 
 
 # Concat
@@ -260,9 +279,12 @@ FAMILIES = {
     "transpose": Family(
         "tensormorph-fuse-transpose",
         {
-            elementwise_in_nchw: 4,
+            elementwise_in_nchw: 8,
+            transposes_that_compose: 1,
+            channel_shuffle: 1,
+            transpose_of_pooled: 1,
             transposes_that_cancel: 1,
-            concat_in_nchw: 1,
+            concat_in_nchw: 2,
             reduction_in_nchw: 1,
             convolution_on_its_side: 1,
         },

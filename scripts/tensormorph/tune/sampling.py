@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from tensormorph import graph, toolchain
-from tensormorph.errors import TensorMorphError
+from tensormorph import graph, report, toolchain
 from tensormorph.tune import networks
 from tensormorph.tune.layers import Layer
 from tensormorph.tune.measurements import Sample
@@ -85,19 +84,13 @@ class Sampler:
         drawn = {name: self._draw(batch, slot, name) for slot, name in enumerate(names)}
         source = "".join(text for text, _ in drawn.values())
         family = ROTATION[batch % len(ROTATION)]
-        report_path = folder / "report.json"
-        rewrite = toolchain.pass_with_options(
-            FAMILIES[family].pass_name, {"max-rewrites": 1, "report": report_path}
-        )
+        pass_name, report_path = FAMILIES[family].pass_name, folder / "report.json"
+        rewrite = toolchain.pass_with_options(pass_name, {"max-rewrites": 1, "report": report_path})
         after = toolchain.run_pipeline(source, [rewrite], flags=graph.GENERIC_FORM).stdout
-        report = json.loads(report_path.read_text(encoding="utf-8"))
-        if report["version"] != 1:
-            raise TensorMorphError(f"the plugin's report has version {report['version']}, not 1")
         samples = {
-            decision["function"]: drawn[decision["function"]][1].described(decision["features"])
-            for decision in report["decisions"]
-            if decision["verdict"] == "applied" and decision.get("family") == family
+            decision.function: replace(drawn[decision.function][1], features=decision.features)
+            for decision in report.read(report_path)
+            if decision.verdict == "applied"
         }
-        return Rewritten(
-            graph.load(source), graph.parse_generic(after), samples, report["feature_set"]
-        )
+        feature_set = json.loads(report_path.read_bytes())["feature_set"]
+        return Rewritten(graph.load(source), graph.parse_generic(after), samples, feature_set)

@@ -28,6 +28,7 @@ _FOLDS = 5
 # What the plugin reports as missing when the batch, or the image's size too, is dynamic.
 _NEED_BATCH = (
     *("batch", "anchor_flops", "anchor_input_bytes", "anchor_output_bytes", "intensity"),
+    *("anchor_traffic", "copy_share"),
     *("flops_removed", "flops_added", "flops_ratio", "bytes_removed", "bytes_added", "bytes_ratio"),
 )
 _NEED_SIZE = (*_NEED_BATCH, "input_height", "input_width")

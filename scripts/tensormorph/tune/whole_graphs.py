@@ -13,7 +13,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from tensormorph import files, graph, native, runtime, targets, timing
+from tensormorph import files, graph, native, report, runtime, targets, timing
 from tensormorph.toolchain import Source
 from tensormorph.tune.backends import Stopwatch
 from tensormorph.tune.layers import Layer
@@ -48,18 +48,10 @@ def two_heads(size: int, inputs: int, outputs: int) -> str:
 def built_in_graphs() -> dict[str, Source]:
     return {
         "preactivation-resnet": preactivation_resnet(),
-        "two-heads-3-to-48": two_heads(160, 3, 48),
-        "two-heads-12-to-48": two_heads(160, 12, 48),
+        "two-heads": two_heads(160, 8, 32),
+        "h3": two_heads(160, 3, 48),
+        "h12": two_heads(160, 12, 48),
     }
-
-
-def optimize(source: Source, options: native.Options) -> tuple[graph.Module, Counter[str]]:
-    """The optimized module, and the number of vetoes in each family."""
-    with files.scratch_folder() as folder:
-        report = folder / "report.json"
-        module = native.optimize(source, replace(options, pass_options={"report": report}))
-        decisions = json.loads(report.read_text(encoding="utf-8"))["decisions"]
-    return module, Counter(each["family"] for each in decisions if each["verdict"] == "vetoed")
 
 
 def _compile(source: Source, arguments: argparse.Namespace, folder: Path) -> list[Variant]:
@@ -71,7 +63,8 @@ def _compile(source: Source, arguments: argparse.Namespace, folder: Path) -> lis
     ]
     variants = []
     for options in (greedy, *advised):
-        module, vetoes = optimize(source, options)
+        module, decisions = report.optimize(source, options)
+        vetoes = Counter(each.rule for each in decisions if each.verdict == "vetoed")
         digest = hashlib.sha256(f"{options.target}{graph.print_generic(module)}".encode())
         library = folder / f"graph{digest.hexdigest()[:16]}.so"
         if not library.exists():
@@ -90,7 +83,7 @@ def _print_times(name: str, variants: list[Variant], stopwatch: Stopwatch, secon
             outcomes[variant["so"]] = (
                 f"{before / after:.3f} times the speed of greedy ({timing.format_seconds(before)})"
             )
-        vetoes = ", ".join(f"{count} {family}" for family, count in variant["vetoes"].items())
+        vetoes = ", ".join(f"{count} {rule}" for rule, count in variant["vetoes"].items())
         print(
             f"{name}, min-profit={variant['min_profit']}: {outcomes[variant['so']]}; "
             f"vetoed: {vetoes or 'nothing'}"
