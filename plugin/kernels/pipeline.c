@@ -41,7 +41,8 @@
 
 #define TO_LLVM                                                                                    \
   "func.func(convert-linalg-to-loops,expand-strided-metadata,lower-affine,cse,"                    \
-  "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"                           \
+  "math-extend-to-supported-types,arith-emulate-unsupported-floats{source-types=bf16 "             \
+  "target-type=f32},"                                                                              \
   "arith-expand{include-bf16},convert-scf-to-cf,convert-math-to-llvm),convert-math-to-libm,"       \
   "convert-func-to-llvm,convert-to-llvm,reconcile-unrealized-casts"
 
@@ -125,6 +126,19 @@ static bool forkWithOpenMp(MlirOperation module, const Job *job) {
   return job->settings.threads == 1 || hostRunPipeline(job->pass, module, pipeline);
 }
 
+// The stock conversions skip what they cannot do, such as arithmetic on 8-bit floats.
+static bool allLowered(Arena *arena, MlirOperation module) {
+  OpList ops = collectOps(arena, module, NULL);
+  for (int i = 0; i < ops.count; i++) {
+    MlirOperation op = ops.items[i];
+    const char *name = opName(op);
+    if (strncmp(name, "llvm.", 5) != 0 && strncmp(name, "omp.", 4) != 0 &&
+        strncmp(name, "builtin.", 8) != 0)
+      return fail(mlirOperationGetLocation(op), "stock MLIR cannot lower this '%s' to LLVM", name);
+  }
+  return true;
+}
+
 // With the target's features on each function, the code is right whatever flags clang gets.
 static void annotateFunctions(Arena *arena, MlirOperation module, const Target *target) {
   char features[128];
@@ -156,7 +170,7 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
       !forkWithOpenMp(module, job))
     return false;
   restoreKernels(module, shelf);
-  if (!hostRunPipeline(job->pass, module, TO_LLVM) ||
+  if (!hostRunPipeline(job->pass, module, TO_LLVM) || !allLowered(arena, module) ||
       (workspaceBytes > 0 && !definePool(module, workspaceBytes)))
     return false;
   annotateFunctions(arena, module, job->settings.target);

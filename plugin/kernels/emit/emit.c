@@ -70,24 +70,22 @@ static MlirAttribute describe(Emitter *e, const KernelInfo *info) {
   return mlirDictionaryAttrGet(e->context, COUNT_OF(fields), fields);
 }
 
-Emitter beginKernel(const Site *site, const KernelInfo *info) {
-  Arena *arena = site->arena;
-  const Settings *settings = site->settings;
-  Builder outside = site->at;
-  bool large = info->flops > parallelFlops || info->bytes > parallelBytes;
-  Emitter e = {.arena = arena,
-               .settings = settings,
-               .context = outside.context,
-               .outside = outside,
-               .at = outside,
-               .i64 = mlirIntegerTypeGet(outside.context, 64),
-               .pointer = mlirLLVMPointerTypeGet(outside.context, 0),
+int threadsFor(const Settings *settings, const KernelInfo *info) {
+  return info->flops > parallelFlops || info->bytes > parallelBytes ? settings->threads : 1;
+}
 
-               .parts = large ? settings->threads : 1};
+Emitter beginKernel(const Site *site, const KernelInfo *info) {
+  Emitter e = {.arena = site->arena,
+               .settings = site->settings,
+               .context = site->at.context,
+               .outside = site->at,
+               .at = site->at,
+               .i64 = mlirIntegerTypeGet(site->at.context, 64),
+               .pointer = mlirLLVMPointerTypeGet(site->at.context, 0),
+               .parts = threadsFor(site->settings, info)};
   MlirOperation parallel = e.parts > 1 ? forkThreads(&e) : (MlirOperation){NULL};
 
-  MlirOperationState state =
-      mlirOperationStateGet(stringRef("scf.execute_region"), outside.location);
+  MlirOperationState state = mlirOperationStateGet(stringRef("scf.execute_region"), e.at.location);
   MlirNamedAttribute attributes[] = {named(e.context, KERNEL_ATTRIBUTE, describe(&e, info)),
                                      named(e.context, "no_inline", mlirUnitAttrGet(e.context))};
   mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);

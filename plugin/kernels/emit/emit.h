@@ -45,6 +45,8 @@ typedef struct {
   PointerMap constants; // attributes to positions in `known`
   ValueList known;
   LIST_OF(Binding) bindings;
+  // A tile uses every register. If LLVM merged its loads or moved them, it would have to spill.
+  bool pinLoads;
   int parts;  // threads that share this kernel
   Index part; // which of them this is
 } Emitter;
@@ -60,6 +62,13 @@ typedef struct {
 __attribute__((format(printf, 2, 3))) void describeMore(KernelInfo *info, const char *format, ...);
 
 // A kernel with little work stays on one thread.
+int threadsFor(const Settings *settings, const KernelInfo *info);
+
+// The share of the thread with the most items.
+static inline double busiestShare(int64_t count, int threads) {
+  return (double)ceilDivide(count, threads) / (double)count;
+}
+
 Emitter beginKernel(const Site *site, const KernelInfo *info);
 void endKernel(Emitter *e);
 

@@ -20,6 +20,13 @@ static MlirValue readTensor(const Builder *at, MlirValue value) {
                &(Attribute){"read_only", mlirUnitAttrGet(at->context)}, 1);
 }
 
+MlirOperation copyTensor(const Builder *at, MlirValue tensor) {
+  Attribute segments = {"operandSegmentSizes",
+                        mlirDenseI32ArrayGet(at->context, 3, (int32_t[]){0, 1, 0})};
+  return buildOp(at, "bufferization.alloc_tensor", mlirValueGetType(tensor), &tensor, 1, &segments,
+                 1);
+}
+
 static MlirValue allocate(const Builder *at, const Buffer *buffer) {
   MlirType i64 = mlirIntegerTypeGet(at->context, 64);
   Attribute attributes[] = {
@@ -117,7 +124,9 @@ static Attribute alignmentOf(Emitter *e, Address address) {
 
 static MlirValue loadAs(Emitter *e, Address address, MlirType type) {
   MlirValue pointer = pointerTo(e, address);
-  return emitWith(e, "llvm.load", type, &pointer, 1, alignmentOf(e, address));
+  Attribute attributes[] = {alignmentOf(e, address), {"volatile_", mlirUnitAttrGet(e->context)}};
+  return mlirOperationGetResult(
+      buildOp(&e->at, "llvm.load", type, &pointer, 1, attributes, e->pinLoads ? 2 : 1), 0);
 }
 
 static MlirValue loadScalar(Emitter *e, Address address) {

@@ -4,6 +4,7 @@
 #include "plugin/kernels/graph/movement.h"
 #include "plugin/kernels/nests/map.h"
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
 #include <string.h>
 
 // A kernel's ops while they are turned into a program.
@@ -157,11 +158,25 @@ static void eraseUnused(Arena *arena, MlirOperation function, const char *name) 
       mlirOperationDestroy(ops.items[i]);
 }
 
+// Bufferization lets a variable's value share the variable's memory, where a later write changes
+// it.
+static void copyIfVariable(MlirOperation op) {
+  if (!opIs(op, "tosa.variable_read") && !opIs(op, "ml_program.global_load"))
+    return;
+  MlirValue value = mlirOperationGetResult(op, 0);
+  if (!mlirTypeIsARankedTensor(mlirValueGetType(value)))
+    return;
+  Builder at = builderBefore(mlirOperationGetNextInBlock(op));
+  MlirOperation copy = copyTensor(&at, value);
+  mlirValueReplaceAllUsesExcept(value, mlirOperationGetResult(copy, 0), 1, &copy);
+}
+
 void lowerFunction(Arena *arena, const Settings *settings, MlirOperation function) {
   OpList ops = collectOps(arena, function, NULL);
   LIST_OF(MlirBlock) blocks = {0};
   PointerMap seen = {0};
   for (int i = 0; i < ops.count; i++) {
+    copyIfVariable(ops.items[i]);
     MlirBlock block = mlirOperationGetBlock(ops.items[i]);
     if (strncmp(opName(ops.items[i]), "tosa.", 5) == 0 && pointerMapGet(&seen, block.ptr) < 0) {
       pointerMapSet(arena, &seen, block.ptr, blocks.count);

@@ -1,7 +1,7 @@
 #include "plugin/kernels/llvm/fallback.h"
 
 #include "plugin/host/bridges.h"
-#include "plugin/ir/constant.h"
+#include "plugin/kernels/emit/memory.h"
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -161,11 +161,8 @@ void raiseBarriers(Arena *arena, MlirOperation module) {
       if (!mlirTypeIsARankedTensor(type) || !mlirTypeIsNull(unsignedTypeOf(type)))
         continue;
       Builder at = builderBefore(op);
-      Attribute attributes[] = {
-          {"operandSegmentSizes", mlirDenseI32ArrayGet(at.context, 3, (int32_t[]){0, 1, 0})},
-          {BARRIER_ATTRIBUTE, mlirUnitAttrGet(at.context)}};
-      MlirOperation barrier =
-          buildOp(&at, "bufferization.alloc_tensor", type, &operand, 1, attributes, 2);
+      MlirOperation barrier = copyTensor(&at, operand);
+      setAttribute(barrier, BARRIER_ATTRIBUTE, mlirUnitAttrGet(at.context));
       mlirOperationSetOperand(op, k, mlirOperationGetResult(barrier, 0));
     }
   }

@@ -5,6 +5,10 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
+#include <string.h>
+
+// An attempt at placing the buffers takes a step for each pair of them.
+enum { MostAttempts = 200, SearchSteps = 50000000 };
 
 // One op of the function's block. For an allocation, also the buffer.
 typedef struct {
@@ -62,18 +66,6 @@ static int byDecreasingSize(const void *a, const void *b) {
   return x->first - y->first;
 }
 
-static int byStart(const void *a, const void *b) {
-  return ((const Interval *)a)->first - ((const Interval *)b)->first;
-}
-
-static int byDecreasingArea(const void *a, const void *b) {
-  const Interval *x = a, *y = b;
-  int64_t first = x->bytes * (x->last - x->first), second = y->bytes * (y->last - y->first);
-  if (first != second)
-    return first < second ? 1 : -1;
-  return byStart(a, b);
-}
-
 // Gives each buffer in turn the lowest offset that is free while it lives. Returns the size.
 static int64_t placeInOrder(Interval *buffers, int count, const Interval **byOffset) {
   int64_t size = 0;
@@ -92,26 +84,33 @@ static int64_t placeInOrder(Interval *buffers, int count, const Interval **byOff
   return size;
 }
 
-// No one order is best for every graph.
-static int64_t placeBuffers(Arena *arena, Interval *buffers, int count) {
-  int (*const orders[])(const void *, const void *) = {byDecreasingSize, byDecreasingArea, byStart};
+// Largest first is a good order. While it leaves holes, a buffer that reaches the top goes first.
+static int64_t placeBuffers(Arena *arena, Interval *buffers, int count, int64_t lowerBound) {
   const Interval **byOffset = ARENA_NEW(arena, const Interval *, count);
-  int best = 0;
-  int64_t smallest = INT64_MAX;
-  for (int i = 0; i < COUNT_OF(orders); i++) {
-    qsort(buffers, count, sizeof *buffers, orders[i]);
-    int64_t size = placeInOrder(buffers, count, byOffset);
-    best = size < smallest ? i : best;
+  Interval *order = ARENA_NEW(arena, Interval, count);
+  memcpy(order, buffers, count * sizeof *order);
+  qsort(order, count, sizeof *order, byDecreasingSize);
+  int64_t smallest = INT64_MAX, attempts = 1 + smaller(MostAttempts, SearchSteps / count / count);
+  for (; attempts > 0 && smallest > lowerBound; attempts--) {
+    int64_t size = placeInOrder(order, count, byOffset);
+    if (size < smallest)
+      memcpy(buffers, order, count * sizeof *order);
     smallest = smaller(smallest, size);
+    int top = count - 1;
+    while (order[top].offset + order[top].bytes < size)
+      top--;
+    Interval promoted = order[top];
+    memmove(order + 1, order, top * sizeof *order);
+    order[0] = promoted;
   }
-  qsort(buffers, count, sizeof *buffers, orders[best]);
-  return placeInOrder(buffers, count, byOffset);
+  return smallest;
 }
 
-static int64_t peakLive(Arena *arena, const Interval *buffers, int count, int positions) {
+static int64_t peakLive(Arena *arena, const Interval *buffers, int count, int positions,
+                        bool withScratch) {
   int64_t *change = ARENA_NEW(arena, int64_t, positions + 1), live = 0, peak = 0;
   for (int i = 0; i < count; i++) {
-    if (!hasAttribute(buffers[i].op, SCRATCH_ATTRIBUTE)) {
+    if (withScratch || !hasAttribute(buffers[i].op, SCRATCH_ATTRIBUTE)) {
       change[buffers[i].first] += buffers[i].bytes;
       change[buffers[i].last + 1] -= buffers[i].bytes;
     }
@@ -155,9 +154,10 @@ MemoryUse planWorkspace(Arena *arena, MlirOperation function) {
     if (buffers[i].bytes > 0 && !returned)
       buffers[count++] = buffers[i];
   }
-  MemoryUse use = {.peakLiveBytes = peakLive(arena, buffers, count, positions)};
+  MemoryUse use = {.peakLiveBytes = peakLive(arena, buffers, count, positions, false)};
   if (count > 0) {
-    use.workspaceBytes = placeBuffers(arena, buffers, count);
+    use.workspaceBytes =
+        placeBuffers(arena, buffers, count, peakLive(arena, buffers, count, positions, true));
     carve(block, use.workspaceBytes, buffers, count);
   }
   return use;

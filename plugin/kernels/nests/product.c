@@ -122,10 +122,6 @@ static void emitGroups(Emitter *e, const ProductPlan *plan, Cursor at) {
   endPlainLoop(e, &group);
 }
 
-static double busiestShare(int64_t count, int parts) {
-  return (double)ceilDivide(count, parts) / (double)count;
-}
-
 // Threads share whatever keeps them evenly busy. Each then reads all of the other operand, so
 // they rather split the larger one.
 static void shareWork(Emitter *e, const ProductPlan *plan, Range *matrices, Cursor *at) {

@@ -102,19 +102,27 @@ static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, 
     for (int64_t i = 0; i < rate * count; i += CacheLineBytes / elementBytes(fetch.element))
       prefetch(e, displaced(fetch, i));
   }
+  e->pinLoads = true;
   for (int64_t i = 0; i < count; i++)
     emitStep(e, tile, left, layoutOffset(&steps, i), displaced(right, i * stepElements),
              accumulators);
+  e->pinLoads = false;
+}
+
+// LLVM regroups the integer sums of unrolled steps, and a large tile has no registers for that.
+static bool mayUnroll(const Tile *tile) {
+  return isFloat(tile->right.element) || tile->rows * tile->vectors <= MaxTileVectors;
 }
 
 static void emitRun(Emitter *e, const Tile *tile, Index number, Index offset, Digit run,
                     MlirValue *accumulators) {
   int count = tile->rows * tile->vectors;
-  int64_t looped = run.size - (run.size % StepsAnIteration);
-  Loop loop = beginLoop(e, upTo(looped), StepsAnIteration, accumulators, count);
+  int64_t unrolling = mayUnroll(tile) ? StepsAnIteration : 1,
+          looped = run.size - (run.size % unrolling);
+  Loop loop = beginLoop(e, upTo(looped), unrolling, accumulators, count);
   Index first = plus(e, number, loop.index);
   emitSteps(e, tile, first, plus(e, offset, times(e, loop.index, run.stride)),
-            stridedLayout(StepsAnIteration, run.stride), accumulators);
+            stridedLayout(unrolling, run.stride), accumulators);
   endLoop(e, &loop, accumulators, count);
   if (looped < run.size)
     emitSteps(e, tile, shifted(number, looped), shifted(offset, looped * run.stride),
@@ -125,7 +133,7 @@ static void emitRun(Emitter *e, const Tile *tile, Index number, Index offset, Di
 void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
   const Layout *steps = &tile->steps;
   int64_t within = innermostDigit(steps).size;
-  bool unrolled = within <= ShortRun;
+  bool unrolled = within <= ShortRun && mayUnroll(tile);
   for (int i = steps->count - 2;
        unrolled && i >= 0 && within * steps->digits[i].size <= MostStepsUnrolled; i--)
     within *= steps->digits[i].size;

@@ -24,18 +24,8 @@ static Phase phaseOf(const Axis *whole, int64_t remainder) {
                  firstTap + ((taps - 1) * stride)};
 }
 
-static bool everyPhaseHasWork(const Axis *axis) {
-  if (axis->stride < 1 || axis->stride > smaller(MostPhases, smaller(axis->taps, axis->outputs)))
-    return false;
-  for (int64_t remainder = 0; remainder < axis->stride; remainder++)
-    if (phaseOf(axis, remainder).axis.size < 1)
-      return false;
-  return true;
-}
-
 bool splitsIntoPhases(const Window *w) {
-  return everyPhaseHasWork(&w->y) && everyPhaseHasWork(&w->x) &&
-         w->y.stride * w->x.stride <= MostPhases;
+  return smaller(w->y.stride, w->x.stride) >= 1 && w->y.stride <= MostPhases / w->x.stride;
 }
 
 typedef struct {
@@ -43,26 +33,45 @@ typedef struct {
   int64_t weightStrides[4];
 } Operands;
 
+// A phase that meets no input is the bias plus the product of two zeros.
+static void takeZeros(const Site *site, Product *p) {
+  void *data = NULL;
+  View zero = newConstant(site->arena, site->at.context, p->input.element, 1, &data);
+  p->window =
+      (Window){p->window.batch, 1, plainAxis(p->window.y.outputs), plainAxis(p->window.x.outputs)};
+  p->inputZero = p->weightZero = 0;
+  p->weights = zero;
+  p->weights.layout = stridedLayout(p->columns, 0);
+  zero.layout = stridedLayout(outputPixels(&p->window), 0);
+  p->input = loadProgram(site->arena, &zero);
+}
+
+static void takeOperands(const Site *site, const Window *w, const Operands *operands, Phase y,
+                         Phase x, Product *p) {
+  View input = operands->input;
+  Shape all = inputShape(w), used = inputShape(&p->window);
+  sliceView(&input, &all, (int64_t[]){0, y.firstInput, x.firstInput, 0}, &used);
+  p->input = loadProgram(site->arena, &input);
+
+  const int64_t *strides = operands->weightStrides;
+  p->weights = operands->weights;
+  p->weights.offset += (y.lastTap * strides[1]) + (x.lastTap * strides[2]);
+  p->weights.layout = stridedLayout(y.axis.taps, -w->y.stride * strides[1]);
+  appendDigit(&p->weights.layout, x.axis.taps, -w->x.stride * strides[2]);
+  appendDigit(&p->weights.layout, w->channels, 1);
+  appendDigit(&p->weights.layout, p->columns, strides[0]);
+}
+
 static void emitPhase(const Site *site, const Product *whole, const Operands *operands,
                       int64_t down, int64_t right, const Tail *tail) {
   const Window *w = &whole->window;
   Phase y = phaseOf(&w->y, down), x = phaseOf(&w->x, right);
   Product p = *whole;
   p.window = (Window){w->batch, w->channels, y.axis, x.axis};
-
-  View input = operands->input;
-  Shape all = inputShape(w), used = inputShape(&p.window);
-  sliceView(&input, &all, (int64_t[]){0, y.firstInput, x.firstInput, 0}, &used);
-  p.input = loadProgram(site->arena, &input);
-
-  const int64_t *strides = operands->weightStrides;
-  p.weights = operands->weights;
-  p.weights.offset += (y.lastTap * strides[1]) + (x.lastTap * strides[2]);
-  p.weights.layout = stridedLayout(y.axis.taps, -w->y.stride * strides[1]);
-  appendDigit(&p.weights.layout, x.axis.taps, -w->x.stride * strides[2]);
-  appendDigit(&p.weights.layout, w->channels, 1);
-  appendDigit(&p.weights.layout, p.columns, strides[0]);
-
+  if (smaller(smaller(y.axis.taps, y.axis.size), smaller(x.axis.taps, x.axis.size)) < 1)
+    takeZeros(site, &p);
+  else
+    takeOperands(site, w, operands, y, x, &p);
   p.scattered = true;
   p.firstResultRow = (down * w->x.outputs) + right;
   p.resultRows = stridedLayout(w->batch, w->y.outputs * w->x.outputs);
@@ -79,7 +88,7 @@ void emitTransposed(const Site *site, const Product *product, const Tail *tail) 
   int64_t inputStrides[4];
   operands.input = materializeRows(site, &product->input, &input, inputStrides);
   operands.weights = materializeRows(site, &weightProgram, &weights, operands.weightStrides);
-  for (int64_t down = 0; down < w->y.stride; down++)
-    for (int64_t right = 0; right < w->x.stride; right++)
+  for (int64_t down = 0; down < smaller(w->y.stride, w->y.outputs); down++)
+    for (int64_t right = 0; right < smaller(w->x.stride, w->x.outputs); right++)
       emitPhase(site, product, &operands, down, right, tail);
 }

@@ -11,7 +11,6 @@
 #include <math.h>
 
 enum { FewestChannels = 8, SmallBlockBytes = 256 << 10, LargeBlockBytes = 1280 << 10 };
-enum { CachedWeightBytes = 1 << 20 };
 
 typedef struct {
   const Product *product;
@@ -21,6 +20,7 @@ typedef struct {
   Tiling tiling;
   int64_t blockTiles;
   View input, zeros, packed, direct;
+  View shared; // the transformed inputs, if all threads use the same
   int64_t strides[4];
   Address transformed, products, patch; // scratch
   int64_t transformedPlane, productPlane;
@@ -38,9 +38,8 @@ static Plan shapePlan(const Target *target, const Product *p, int outputs) {
   int64_t patchBytes = plan.points * w->channels * 4, tiles = plan.tiling.rows.count;
   // The scratch stays small beside the tensors, unless that means reading large weights often.
   int64_t tensors = (p->input.size + (outputPixels(w) * p->columns)) * 4;
-  int64_t budget = patchBytes * p->columns <= CachedWeightBytes
-                       ? smaller(SmallBlockBytes, tensors / 6)
-                       : LargeBlockBytes;
+  int64_t budget = larger(smaller(SmallBlockBytes, tensors / 6),
+                          smaller(LargeBlockBytes, patchBytes * p->columns * 2 / 5));
   int64_t most = larger(1, budget / (patchBytes * plan.tiling.rows.width));
   plan.blockTiles = ceilDivide(tiles, ceilDivide(tiles, most));
   return plan;
@@ -278,19 +277,45 @@ static void finishPatch(Emitter *e, const Plan *plan, Index patch, Index slot,
   endPlainLoop(e, &down);
 }
 
+static void transformPatches(Emitter *e, const Plan *plan, Range patches, Index firstInBlock) {
+  Loop patch = beginPlainLoop(e, patches);
+  transformPatch(e, plan, patch.index, minus(e, patch.index, firstInBlock));
+  endPlainLoop(e, &patch);
+}
+
 static void emitBlock(Emitter *e, const Plan *plan, Range tiles, Range panels) {
   Range patches;
   patches.begin = pieceStart(e, &plan->tiling.rows, tiles.begin);
   patches.end = pieceStart(e, &plan->tiling.rows, tiles.end);
-  Loop patch = beginPlainLoop(e, patches);
-  transformPatch(e, plan, patch.index, minus(e, patch.index, patches.begin));
-  endPlainLoop(e, &patch);
+  if (!plan->shared.buffer)
+    transformPatches(e, plan, patches, patches.begin);
   for (Pieces panel = only(plan->tiling.panels, panels); nextPiece(e, &panel);) {
     multiplyPoints(e, plan, tiles, patches.begin, &panel);
-    patch = beginPlainLoop(e, patches);
+    Loop patch = beginPlainLoop(e, patches);
     finishPatch(e, plan, patch.index, minus(e, patch.index, patches.begin), &panel);
     endPlainLoop(e, &patch);
   }
+}
+
+// With few patches, threads split the panels, so that each reads only its part of the weights.
+static bool sharesPanels(const Plan *plan, int threads) {
+  int64_t tiles = plan->tiling.rows.count;
+  return threads > 1 && plan->blockTiles == tiles &&
+         busiestShare(plan->tiling.panels.count, threads) <= busiestShare(tiles, threads) &&
+         plan->product->columns > 4 * plan->patches;
+}
+
+// They first transform all inputs together, in a kernel of its own.
+static void transformTogether(const Site *site, Plan *plan) {
+  Shape shape = {2, {plan->points, plan->transformedPlane}};
+  plan->shared = newBuffer(site->arena, BufferScratch, ElementF32, &shape);
+  KernelInfo info = {.kind = "winograd_input",
+                     .bytes = viewBytes(&plan->input) + viewBytes(&plan->shared)};
+  describeMore(&info, "%lld patches", (long long)plan->patches);
+  Emitter e = beginKernel(site, &info);
+  plan->transformed = viewAddress(&e, &plan->shared);
+  transformPatches(&e, plan, ownShare(&e, plan->patches), fixed(0));
+  endKernel(&e);
 }
 
 // An odd number of cache lines, so that the points of a patch do not compete for one cache set.
@@ -316,20 +341,27 @@ bool emitWinograd(const Site *site, const Product *product, const Tail *tail) {
   stored.weights = plan.packed;
 
   KernelInfo info = describeProduct(&stored, tail);
-  Emitter kernel = beginKernel(site, &info), *e = &kernel;
+  int threads = threadsFor(site->settings, &info);
+  bool together = sharesPanels(&plan, threads);
+  if (!together)
+    plan.blockTiles = smaller(plan.blockTiles, ceilDivide(plan.tiling.rows.count, threads));
   int64_t patches = plan.blockTiles * plan.tiling.rows.width, width = plan.tiling.panels.width;
   plan.transformedPlane = planeSize(patches * shape.sizes[3]);
   plan.productPlane = planeSize(patches * width);
-  plan.transformed = scratch(e, ElementF32, plan.points * plan.transformedPlane);
+  if (together)
+    transformTogether(site, &plan);
+
+  Emitter kernel = beginKernel(site, &info), *e = &kernel;
   plan.products = scratch(e, ElementF32, plan.points * plan.productPlane);
   plan.patch = scratch(e, ElementF32, width * plan.outputs * plan.outputs);
-
-  // Threads that share panels each transform all inputs, but read only their part of the weights.
   Range tiles = plan.tiling.rows.visited, panels = plan.tiling.panels.visited;
-  if (plan.tiling.rows.count < 6 * (int64_t)e->parts && plan.tiling.panels.count >= e->parts)
+  if (plan.shared.buffer) {
+    plan.transformed = viewAddress(e, &plan.shared);
     panels = ownShare(e, plan.tiling.panels.count);
-  else
+  } else {
+    plan.transformed = scratch(e, ElementF32, plan.points * plan.transformedPlane);
     tiles = ownShare(e, plan.tiling.rows.count);
+  }
   Loop block = beginChunks(e, tiles, plan.blockTiles, &tiles);
   emitBlock(e, &plan, tiles, panels);
   endPlainLoop(e, &block);
