@@ -41,10 +41,8 @@
 
 #define TO_LLVM                                                                                    \
   "func.func(convert-linalg-to-loops,expand-strided-metadata,lower-affine,cse,"                    \
-  "math-extend-to-supported-types,arith-emulate-unsupported-floats{source-types=bf16 "             \
-  "target-type=f32},"                                                                              \
-  "arith-expand{include-bf16},convert-scf-to-cf,convert-math-to-llvm),convert-math-to-libm,"       \
-  "convert-func-to-llvm,convert-to-llvm,reconcile-unrealized-casts"
+  "math-extend-to-supported-types,arith-expand,convert-scf-to-cf,convert-math-to-llvm),"           \
+  "convert-math-to-libm,convert-func-to-llvm,convert-to-llvm,reconcile-unrealized-casts"
 
 void addKernelDialects(MlirDialectRegistry registry) {
   MlirDialectHandle dialects[] = {
@@ -127,11 +125,13 @@ static bool forkWithOpenMp(MlirOperation module, const Job *job) {
 }
 
 // The stock conversions skip what they cannot do, such as arithmetic on 8-bit floats.
-static bool allLowered(Arena *arena, MlirOperation module) {
+static bool finishConversion(Arena *arena, MlirOperation module) {
   OpList ops = collectOps(arena, module, NULL);
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
     const char *name = opName(op);
+    // Conversions to and from f32 keep this attribute of arith, which mlir-translate cannot read.
+    mlirOperationRemoveDiscardableAttributeByName(op, stringRef("fastmath"));
     if (strncmp(name, "llvm.", 5) != 0 && strncmp(name, "omp.", 4) != 0 &&
         strncmp(name, "builtin.", 8) != 0)
       return fail(mlirOperationGetLocation(op), "stock MLIR cannot lower this '%s' to LLVM", name);
@@ -170,11 +170,11 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
       !forkWithOpenMp(module, job))
     return false;
   restoreKernels(module, shelf);
-  if (!hostRunPipeline(job->pass, module, TO_LLVM) || !allLowered(arena, module) ||
+  if (!hostRunPipeline(job->pass, module, TO_LLVM) || !finishConversion(arena, module) ||
       (workspaceBytes > 0 && !definePool(module, workspaceBytes)))
     return false;
   annotateFunctions(arena, module, job->settings.target);
-  return flattenConstants(arena, module, job->weightsPath);
+  return defineBfloatRounding(arena, module) && flattenConstants(arena, module, job->weightsPath);
 }
 
 bool lowerToLlvm(Arena *arena, MlirOperation module, const Job *job) {

@@ -228,3 +228,37 @@ void expandStridedCopies(Arena *arena, MlirOperation module) {
     mlirOperationDestroy(copy);
   }
 }
+
+// To nearest, ties to even; a NaN stays one.
+static const char *const bfloatRounding =
+    "llvm.func weak hidden @__truncsfbf2(%x: f32) -> bf16 {\n"
+    "  %one = llvm.mlir.constant(1 : i32) : i32\n"
+    "  %sixteen = llvm.mlir.constant(16 : i32) : i32\n"
+    "  %belowHalf = llvm.mlir.constant(0x7FFF : i32) : i32\n"
+    "  %nan = llvm.mlir.constant(0x7FC0 : i32) : i32\n"
+    "  %bits = llvm.bitcast %x : f32 to i32\n"
+    "  %kept = llvm.lshr %bits, %sixteen : i32\n"
+    "  %odd = llvm.and %kept, %one : i32\n"
+    "  %bias = llvm.add %belowHalf, %odd : i32\n"
+    "  %sum = llvm.add %bits, %bias : i32\n"
+    "  %rounded = llvm.lshr %sum, %sixteen : i32\n"
+    "  %unordered = llvm.fcmp \"uno\" %x, %x : f32\n"
+    "  %chosen = llvm.select %unordered, %nan, %rounded : i1, i32\n"
+    "  %short = llvm.trunc %chosen : i32 to i16\n"
+    "  %result = llvm.bitcast %short : i16 to bf16\n"
+    "  llvm.return %result : bf16\n"
+    "}\n";
+
+bool defineBfloatRounding(Arena *arena, MlirOperation module) {
+  OpList ops = collectOps(arena, module, NULL);
+  for (int i = 0; i < ops.count; i++) {
+    MlirOperation op = ops.items[i];
+    if (mlirOperationGetNumResults(op) == 1 &&
+        mlirTypeIsABF16(mlirValueGetType(mlirOperationGetResult(op, 0)))) {
+      Text text = {0};
+      textFormat(&text, "%s", bfloatRounding);
+      return appendParsed(module, &text);
+    }
+  }
+  return true;
+}
