@@ -24,11 +24,11 @@ def copy(folder, *places):
     signatures = signature.assign_symbols(graph.load(f.finish(f.input([3]))), "guards")
     (folder / "copy.mlir").write_text(COPY.format(*places))
     linker.link(folder / "copy.mlir", folder / "copy.so", signatures, [])
-    return guarded_calls(folder / "copy.so", "copy", [np.array([1.0, 2.0, 3.0])])
+    return guarded_calls(folder / "copy.so", [("copy", [np.array([1.0, 2.0, 3.0])])] * 2)
 
 
 def test_elements_left_unwritten_are_nan(tmp_path):
-    for (output,) in copy(tmp_path, "%in", 2, "%out", 0):
+    for (output,) in copy(tmp_path, "%in", 2, "%out", 0)[0]:
         np.testing.assert_array_equal(output, [3, np.nan, np.nan])
 
 
@@ -42,5 +42,6 @@ def test_elements_left_unwritten_are_nan(tmp_path):
     ],
 )
 def test_stray_access_is_reported(tmp_path, places, message):
-    with pytest.raises(MemoryFaultError, match=message):
-        copy(tmp_path, *places)
+    for answer in copy(tmp_path, *places):
+        assert isinstance(answer, MemoryFaultError)
+        assert message in str(answer)

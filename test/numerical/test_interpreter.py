@@ -63,7 +63,7 @@ def test_values_from_the_specification(build, element, given, expected):
 def test_every_operator_agrees_with_stock_lowering():
     style = Style(dynamic=0, special=0, stock_safe=True)
     rare = functions_of(generic_text(RARE_OPS))["rare_ops"]
-    samples = [Sample(rare.name, RARE_OPS, random_inputs(rare, 0))]
+    samples = [Sample(rare.name, RARE_OPS, random_inputs(rare))]
     # Of many graphs, compile only those that bring a new op or a new type for one.
     pool = [random_sample(seed, style, random_ops.ANY, most_motifs=1) for seed in range(1000)]
     for element in ("f32", "i32", "i1"):

@@ -7,8 +7,8 @@ from itertools import islice
 
 from support.cases import TEST_FOLDER
 from support.compiled import KernelCheck
-from support.kernel_motifs import large_sample, odd_sample
 from support.motifs import random_sample
+from support.motifs.kernels import large_sample, odd_sample
 from support.rewrites import ERASE_CLAMPS, EXPAND, FP_MODES, SINGLE_PASSES, RewriteCheck
 from support.shrink import describe
 
@@ -20,10 +20,11 @@ def rewrite_plan():
     erase = {"erase-fused-clamps": True}
     singles = [RewriteCheck(name, mode) for name in SINGLE_PASSES for mode in FP_MODES]
     return [
-        (RewriteCheck(), random_sample, 0.35),
+        (RewriteCheck(), random_sample, 0.3),
         (RewriteCheck(mode="strict"), random_sample, 0.15),
         (RewriteCheck(mode="finite"), random_sample, 0.1),
         (RewriteCheck(options=erase), random_sample, 0.06),
+        (RewriteCheck(options={"ai-advisor": "memory"}), random_sample, 0.05),
         (RewriteCheck(prelude=ERASE_CLAMPS), random_sample, 0.08),
         (RewriteCheck(EXPAND, prelude=ERASE_CLAMPS), random_sample, 0.02),
         *((check, random_sample, 0.24 / len(singles)) for check in singles),
@@ -32,7 +33,7 @@ def rewrite_plan():
 
 def kernel_plan():
     return [
-        (KernelCheck(), odd_sample, 0.3),
+        (KernelCheck(advisor="memory"), odd_sample, 0.3),
         (KernelCheck(rewrite=False), odd_sample, 0.15),
         (KernelCheck(fp_mode="strict", threads=2), odd_sample, 0.15),
         (KernelCheck(threads=3, pass_options={"erase-fused-clamps": True}), odd_sample, 0.15),

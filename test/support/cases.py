@@ -4,11 +4,12 @@ import re
 from functools import cache
 from pathlib import Path
 
-from support.interpreter import Interpreter, UnsupportedError
+from support.interpreter import Interpreter, InvalidGraphError, UnsupportedError
 from support.samples import Sample, functions_of, generic_text, random_inputs
 
 TEST_FOLDER = Path(__file__).resolve().parents[1]
 CASE_FOLDERS = ("values", "shapes", "stock-faults")
+LARGEST_TENSOR = 1 << 22
 
 
 def case_files(*folders):
@@ -26,12 +27,20 @@ def with_prefix(text, prefix):
     return re.sub(r"@(?=\w)", f"@{prefix}__", text)
 
 
-def is_runnable(function, inputs):
-    try:
-        Interpreter().call(function, inputs)
-    except UnsupportedError:
-        return False
-    return True
+def inputs_that_run(function, special_share):
+    """None if the function has no values, is huge, or no one size fits its dynamic dimensions."""
+    if any(value.type.size > LARGEST_TENSOR for op in function.walk() for value in op.results):
+        return None
+    for extent in (3, 2, 4, 5, 6, 1):
+        inputs = random_inputs(function, special_share, extent)
+        try:
+            Interpreter().call(function, inputs)
+        except UnsupportedError:
+            break
+        except InvalidGraphError:
+            continue
+        return inputs
+    return None
 
 
 def samples_of(texts, special_share=0.0):
@@ -39,10 +48,8 @@ def samples_of(texts, special_share=0.0):
     texts = {prefix: with_prefix(text, prefix) for prefix, text in texts.items()}
     samples = []
     for name, function in functions_of(generic_text("\n".join(texts.values()))).items():
-        if function.has_body:
-            inputs = random_inputs(function, 0, special_share)
-            if is_runnable(function, inputs):
-                samples.append(Sample(name, texts[name.partition("__")[0]], inputs))
+        if function.has_body and (inputs := inputs_that_run(function, special_share)) is not None:
+            samples.append(Sample(name, texts[name.partition("__")[0]], inputs))
     return samples
 
 

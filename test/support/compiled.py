@@ -29,15 +29,17 @@ class CompiledCheck:
         with scratch_folder() as folder:
             library = folder / "samples.so"
             self.compile(source, library)
-            problems = {s.name: self.problem(library, functions[s.name], s.inputs) for s in samples}
-        return {name: problem for name, problem in problems.items() if problem}
+            answers = guarded_calls(library, [(sample.name, sample.inputs) for sample in samples])
+        return {
+            sample.name: problem
+            for sample, answer in zip(samples, answers, strict=True)
+            if (problem := self.problem(functions[sample.name], sample.inputs, answer))
+        }
 
-    def problem(self, library, function, inputs):
+    def problem(self, function, inputs, calls):
+        if isinstance(calls, MemoryFaultError):
+            return f"memory fault: {calls}"
         expected = Interpreter(self.freedom, fused=True).call(function, inputs)
-        try:
-            calls = guarded_calls(library, function.name, inputs)
-        except MemoryFaultError as error:
-            return f"memory fault: {error}"
         for outputs in calls:
             actual = [narrow(x, t.storage) for x, t in zip(outputs, function.outputs, strict=True)]
             if problem := difference(expected, actual, self.freedom, self.tally):
@@ -63,7 +65,7 @@ class KernelCheck(CompiledCheck):
     """tensormorph-to-llvm, with the options of `native.Options`. Counts the kernels by kind."""
 
     def __init__(self, **options):
-        self.options = native.Options(**options)
+        self.options = native.Options(**{"advisor": "none", **options})
         super().__init__(self.options.fp_mode)
         self.seen = Counter()
 

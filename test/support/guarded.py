@@ -56,30 +56,40 @@ def call_once(function, inputs, placement):
     return [buffer.array.copy() for buffer in targets]
 
 
-def call_in_child(library, name, inputs, connection):
+def call_in_child(library, calls, connection):
     faulthandler.disable()
-    function = runtime.load(library, name)
-    try:
-        connection.send([call_once(function, inputs, placement) for placement in PLACEMENTS])
-    except MemoryFaultError as error:
-        connection.send(error)
+    functions = runtime.load_all(library)
+    for name, inputs in calls:
+        try:
+            connection.send([call_once(functions[name], inputs, place) for place in PLACEMENTS])
+        except MemoryFaultError as error:
+            connection.send(error)
 
 
-def guarded_calls(library, name, inputs):
-    """The function's results, once for each placement of its buffers."""
+def answers_until_crash(library, calls):
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
-    child = context.Process(target=call_in_child, args=(library, name, inputs, writer))
+    child = context.Process(target=call_in_child, args=(library, calls, writer))
     child.start()
     writer.close()
     try:
-        answer = reader.recv() if reader.poll(TIMEOUT_SECONDS) else MemoryFaultError("it hangs")
+        for _ in calls:
+            if not reader.poll(TIMEOUT_SECONDS):
+                yield MemoryFaultError("it hangs")
+                return
+            yield reader.recv()
     except EOFError:
         child.join()
         cause = signal.strsignal(-child.exitcode) if child.exitcode < 0 else "an exception"
-        answer = MemoryFaultError(f"it crashed: {cause}")
-    child.kill()
-    child.join()
-    if isinstance(answer, MemoryFaultError):
-        raise answer
-    return answer
+        yield MemoryFaultError(f"it crashed: {cause}")
+    finally:
+        child.kill()
+        child.join()
+
+
+def guarded_calls(library, calls):
+    """For each (name, inputs): the results at each placement, or a MemoryFaultError."""
+    answers = []
+    while len(answers) < len(calls):
+        answers += answers_until_crash(library, calls[len(answers) :])
+    return answers

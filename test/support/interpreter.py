@@ -7,6 +7,7 @@ import numpy as np
 from support.elements import narrow
 from support.operators import OPERATORS, Step, clip
 from support.slack import Freedom, slack_of, with_overflow
+from tensormorph.errors import TensorMorphError
 from tensormorph.graph import DYNAMIC
 
 TERMINATORS = ("func.return", "tosa.yield")
@@ -18,7 +19,7 @@ class UnsupportedError(Exception):
 
 
 class InvalidGraphError(Exception):
-    """A value contradicts its declared type."""
+    """A value contradicts its declared type, or the operands of an op do not fit together."""
 
 
 class Tensor(NamedTuple):
@@ -116,19 +117,22 @@ class Interpreter:
     @staticmethod
     def constant(op):
         result = op.results[0].type
-        if op.is_elided:
-            raise UnsupportedError("an elided constant")
-        if op.name == "tosa.const_shape":
-            return Tensor.exact(op.constant())
-        if not result.is_tensor:
+        if op.name == "arith.constant" and not result.is_tensor:
             return Tensor.exact(narrow(op.attribute("value"), result.element))
-        return Tensor.exact(narrow(op.constant(), result.storage))
+        try:
+            values = op.constant()
+        except TensorMorphError as error:  # elided, or too short for its type
+            raise UnsupportedError(error) from error
+        return Tensor.exact(narrow(values, result.storage) if result.is_tensor else values)
 
     def operator(self, name, op, operands):
         attributes = {key: op.attribute(key) for key in op.attributes}
         step = Step(name, attributes, op.operands[0].type.storage, op.results[0].type.storage)
         values, slacks = zip(*operands, strict=True)
-        computed = OPERATORS[name](step, *values)
+        try:
+            computed = OPERATORS[name](step, *values)
+        except (ValueError, IndexError) as error:
+            raise InvalidGraphError(f"{op.name}: {error}") from error
         results = []
         for unrounded in computed if isinstance(computed, tuple) else (computed,):
             result = narrow(unrounded, step.element)

@@ -237,9 +237,10 @@ def pad(g, x):
     return g.pad(x, amounts, pad_value(g, x.type.element))
 
 
-def tile(g, x):
+def tile(g, x, multiples=None):
     x = ranked(g, x)
-    multiples = [g.pick(1, 1, 1, 2) for _ in x.type.shape]
+    if multiples is None:
+        multiples = [g.pick(1, 1, 1, 2) for _ in x.type.shape]
     result = Type.tensor(np.multiply(x.type.shape, multiples), x.type.element)
     return g.op("tile", [x, g.const_shape(multiples)], result)
 
@@ -278,10 +279,12 @@ def argmax(g, x):
     return g.op("argmax", [x], result, {"axis": f"{axis} : i32", **nan_attribute(g)})
 
 
-def gather(g, x):
+def gather(g, x, indices=None):
     x = with_rank(g, x, 3)
     batch, rows, channels = x.type.shape
-    indices = g.const(g.data.integers(0, rows, (batch, g.between(1, 4))), "i32")
+    if indices is None:
+        indices = g.data.integers(0, rows, (batch, g.between(1, 4)))
+    indices = g.const(indices, "i32")
     return g.op("gather", [x, indices], Type((*indices.type.shape, channels), x.type.element))
 
 
@@ -353,7 +356,9 @@ def convolution(g, x, name=None, input_zp=None, channels=None, geometry=None):
         layout = [channels, *kernel, depth]
         amounts = [g.pick(0, 0, 1, -1 if kernel[i // 2] > 2 else 0) for i in range(4)]
     scale = math.sqrt(channels / math.prod(layout))
-    weights = g.input(layout, element) if g.chance(0.04) else g.weights(layout, element, scale)
+    # MLIR's verifier misreads a dynamic kernel size.
+    is_input = g.chance(0.04) and not any(map(g.is_hidden, kernel))
+    weights = g.input(layout, element) if is_input else g.weights(layout, element, scale)
     bias_source = g.input if g.chance(0.04) else g.operand
     bias = bias_source([g.pick(*[channels] * 5, 1)], element if x.type.is_float else "i32")
     input_zp = zero_point(g, element) if input_zp is None else input_zp

@@ -4,6 +4,7 @@ import json
 import re
 from bisect import bisect
 from collections import Counter
+from functools import lru_cache
 
 from support.interpreter import Interpreter, InvalidGraphError
 from support.samples import Tally, difference, functions_of, generic_text, isolating_errors, joined
@@ -52,6 +53,13 @@ def nonconforming(generic):
     return {}
 
 
+@lru_cache(maxsize=2)
+def prepared(text, prelude):
+    """The input of a pass: its text, its functions, and those that tosa-validate rejects."""
+    source = generic_text(text, prelude)
+    return source, functions_of(source), nonconforming(source)
+
+
 def outline(function):
     """All that a function computes, in a form that compares."""
     return [
@@ -84,15 +92,15 @@ class RewriteCheck:
         return [pass_with_options(self.name, {**self.options, "report": report})]
 
     def compare(self, samples):
-        source = generic_text(joined(samples), self.prelude)
+        source, before, excused = prepared(joined(samples), self.prelude)
         with scratch_folder() as folder:
             once = generic_text(source, self.passes(folder / "report.json"))
             decisions = json.loads((folder / "report.json").read_text())["decisions"]
         self.seen.update(d["rule"] for d in decisions if d["verdict"] == "applied")
-        before, after = functions_of(source), functions_of(once)
+        after = functions_of(once)
         twice = generic_text(once, self.passes())
         again = after if twice == once else functions_of(twice)
-        excused, rejected = nonconforming(source), nonconforming(once)
+        rejected = nonconforming(once)
         problems = {}
         for sample in samples:
             name = sample.name
@@ -111,7 +119,7 @@ class RewriteCheck:
         for fused in self.back_ends(before, after):
             try:
                 actual = [result.values for result in Interpreter(fused=fused).call(after, inputs)]
-            except (InvalidGraphError, ValueError, IndexError) as error:
+            except InvalidGraphError as error:
                 return f"invalid when run: {error}"
             if problem := difference(expected, actual, self.freedom, self.tally):
                 return problem

@@ -53,13 +53,14 @@ def random_values(rng, shape, element, special_share=0.0):
     return narrow(values, element)
 
 
-def some_shape(tensor):
-    return [3 if n == DYNAMIC else n for n in tensor.shape] if tensor.is_ranked else [2, 3]
-
-
-def random_inputs(function, seed, special_share=0.0):
-    rng = np.random.default_rng(seed)
-    return [random_values(rng, some_shape(t), t.storage, special_share) for t in function.inputs]
+def random_inputs(function, special_share=0.0, dynamic_extent=3):
+    rng = np.random.default_rng(0)
+    inputs = []
+    for tensor in function.inputs:
+        shape = tensor.shape if tensor.is_ranked else (2, DYNAMIC)
+        shape = [dynamic_extent if n == DYNAMIC else n for n in shape]
+        inputs.append(random_values(rng, shape, tensor.storage, special_share))
+    return inputs
 
 
 def joined(samples):

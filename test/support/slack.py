@@ -141,6 +141,11 @@ def sum_rounding(step, terms, accumulator):
     return ARITHMETIC_ULPS * epsilon + math.sqrt(terms) * float_info(accumulator)[0]
 
 
+def unless_sum_overflows(step, slack, rounding):
+    """A partial sum can overflow if the magnitudes do; `slack` is `rounding` times them."""
+    return slack + unknown_where(slack > rounding * float_info(step.element)[2])
+
+
 def bilinear(step, operands, slacks, freedom):
     def contract(a, b):
         return BILINEAR[step.name](step, a, b, "f64")
@@ -161,7 +166,9 @@ def bilinear(step, operands, slacks, freedom):
         terms = weights.shape[0] * weights.shape[1]
     rounding = sum_rounding(step, terms, accumulator_of(step))
     size, x_slack, weight_size = magnitude(x), magnitude(x_slack), magnitude(weights)
-    slack = slack + contract(x_slack + rounding * size, weight_size)
+    slack = slack + unless_sum_overflows(
+        step, contract(x_slack + rounding * size, weight_size), rounding
+    )
     if weight_slack.any():
         slack = slack + contract(size + x_slack, weight_slack)
     if freedom.compiled and freedom.reassociates and is_winograd_shaped(step, weights):
@@ -197,10 +204,11 @@ def reduced(step, operands, slacks, result, freedom):
     if step.name == "avg_pool2d":
         rounding = sum_rounding(step, math.prod(step["kernel"]), step["acc_type"])
         taps = pooling_windows(step, slack + rounding * magnitude(x), 0.0)
-        return taps.sum(3) / pooled_count(step, x) + tiny
+        return unless_sum_overflows(step, taps.sum(3), rounding) / pooled_count(step, x) + tiny
     if step.name == "reduce_sum":
         rounding = sum_rounding(step, x.shape[step["axis"]], step.element)
-        return (slack + rounding * magnitude(x)).sum(step["axis"], keepdims=True)
+        total = (slack + rounding * magnitude(x)).sum(step["axis"], keepdims=True)
+        return unless_sum_overflows(step, total, rounding)
     if step.name == "reduce_product":
         widest = (magnitude(x) * (1 + float_info(step.element)[0]) + slack + tiny).prod(
             step["axis"], keepdims=True

@@ -1,7 +1,7 @@
 """Graphs for the kernels: static, with sizes that no vector width or tile divides."""
 
-from support import motifs
 from support import random_ops as ops
+from support.motifs import concats, layers, random_sample, transposes
 from support.random_graph import RandomGraph, Style
 
 ODD_SIZES = Style(
@@ -24,11 +24,11 @@ LARGE_SIZES = Style(
 def view(g, x):
     for _ in range(g.between(1, 2)):
         x = g.pick(ops.transpose, ops.reshape, ops.slice_, ops.pad, ops.reverse)(g, x)
-    return g.pick(motifs.layer, ops.pool, ops.reduce, ops.binary, ops.concat)(g, x)
+    return g.pick(layers.layer, ops.pool, ops.reduce, ops.binary, ops.concat)(g, x)
 
 
 def pooled(g, x):
-    return motifs.tail(g, ops.pool(g, x))
+    return layers.tail(g, ops.pool(g, x))
 
 
 def softmax(g, x):
@@ -45,7 +45,7 @@ def layer_norm(g, x):
     axis, share = len(x.type.shape) - 1, 1 / x.type.shape[-1]
     centred = g.sub(x, g.mul(g.reduce("sum", x, axis), share))
     variance = g.mul(g.reduce("sum", g.mul(centred, centred), axis), share)
-    return motifs.affine(g, g.mul(centred, g.unary("rsqrt", g.add(variance, 1e-3))))
+    return layers.affine(g, g.mul(centred, g.unary("rsqrt", g.add(variance, 1e-3))))
 
 
 def square(g, x, name, size, channels=None, stride=1):
@@ -58,7 +58,7 @@ def square(g, x, name, size, channels=None, stride=1):
     geometry = [size] * 2, [stride] * 2, [1, 1], amounts
     x = ops.convolution(g, x, name, channels=channels, geometry=geometry)
     x = x if x.type.is_float else ops.rescale(g, x, "i8")
-    return g.pick(ops.clamp, motifs.spelled_activation, lambda g, x: x)(g, x)
+    return g.pick(ops.clamp, layers.spelled_activation, lambda g, x: x)(g, x)
 
 
 def residual_block(g, x):
@@ -86,29 +86,30 @@ def single_layer(g, x):
 
 
 def dense_layer(g, x):
-    return motifs.tail(g, ops.matmul(g, x))
+    return layers.tail(g, ops.matmul(g, x))
 
 
 KERNEL_MOTIFS = (
-    *[motifs.layer] * 5,
-    *[motifs.any_op, view] * 3,
+    *[layers.layer] * 5,
+    *[layers.any_op, view] * 3,
     *[pooled, dense_layer, ops.reduce] * 2,
     softmax,
     layer_norm,
     residual_block,
     inverted_bottleneck,
-    motifs.concat_of_anchors,
-    motifs.fan_out,
-    motifs.padded_window,
-    motifs.parallel_branches,
-    motifs.transposed_matmul,
-    motifs.transposed_region,
+    concats.concat_of_anchors,
+    layers.fan_out,
+    layers.padded_window,
+    concats.parallel_branches,
+    transposes.channel_shuffle,
+    transposes.transposed_matmul,
+    transposes.transposed_region,
 )
 LARGE_MOTIFS = (*[single_layer] * 3, residual_block, inverted_bottleneck, inception, dense_layer)
 
 
 def odd_sample(seed):
-    return motifs.random_sample(seed, ODD_SIZES, KERNEL_MOTIFS, most_motifs=2)
+    return random_sample(seed, ODD_SIZES, KERNEL_MOTIFS, most_motifs=2)
 
 
 def large_sample(seed):
