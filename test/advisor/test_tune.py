@@ -151,6 +151,7 @@ def test_store_reads_a_file_saved_on_windows(tmp_path):
     ("old", "new", "cause"),
     [
         ('"version": 1', '"version": 2', ":1: version 2 is newer than 1"),
+        ('"version": 1', '"version": "1"', ":1: version is not a whole number"),
         ("tensormorph-measurements", "other", ":1: not a tensormorph-measurements file"),
         ('"hardware"', '"cpu"', ":1: the header has no 'hardware'"),
         ("0.002", "0", ":2: a time is not a positive number"),
@@ -172,6 +173,9 @@ def test_merging_adds_each_row_once(tmp_path):
     second = store_of(tmp_path / "b", measurement("2:0:0"), measurement("1:0:0", before=3e-3)).path
     assert Store(tmp_path / "all").merge([first, second.parent, first], None) == 3
     assert Store(tmp_path / "all").merge([second], None) == 0
+    second.write_text("")
+    with pytest.raises(TensorMorphError, match="holds no measurements"):
+        Store(tmp_path / "all").merge([second], None)
 
 
 def test_merging_unlike_machines_needs_a_common_name(tmp_path):

@@ -86,6 +86,9 @@ def _is_number(value: object) -> bool:
 def _parse_header(header: dict[str, Any]) -> tuple[Setup, list[str]]:
     if header.get("format") != FORMAT:
         raise ValueError(f"not a {FORMAT} file")
+    for name in ("version", "feature_set"):
+        if not isinstance(header[name], int):
+            raise ValueError(f"{name} is not a whole number")
     if header["version"] > VERSION:
         raise ValueError(
             f"version {header['version']} is newer than {VERSION}; upgrade TensorMorph"
@@ -179,7 +182,10 @@ class Store:
         common, new = self.setup, []
         for path in paths:
             file = path / FILE_NAME if path.is_dir() else path
-            for found, measurement in read(file):
+            rows = list(read(file))
+            if not rows:
+                raise TensorMorphError(f"{file} holds no measurements")
+            for found, measurement in rows:
                 setup = replace(found, hardware=hardware or found.hardware)
                 common = common or setup
                 common.require_same(setup, file)
