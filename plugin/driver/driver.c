@@ -52,29 +52,34 @@ static bool isUnreachable(MlirBlock block) {
          mlirBlockGetNumPredecessors(block) == 0;
 }
 
+typedef LIST_OF(MlirBlock) BlockList;
+
+static void addBlocksOf(Arena *arena, MlirOperation op, BlockList *blocks) {
+  for (MlirRegion region = mlirOperationGetFirstRegion(op); !mlirRegionIsNull(region);
+       region = mlirRegionGetNextInOperation(region))
+    for (MlirBlock block = mlirRegionGetFirstBlock(region); !mlirBlockIsNull(block);
+         block = mlirBlockGetNextInRegion(block))
+      if (!isUnreachable(block))
+        LIST_PUSH(arena, *blocks, block);
+}
+
 // Also erases dead ops, which would count as users.
 static void collectNodes(Driver *driver) {
-  typedef LIST_OF(MlirBlock) BlockList;
   BlockList blocks = {0};
   driver->nodes.count = 0;
-  MlirOperation op = driver->function;
-  for (int nextBlock = 0;;) {
-    for (MlirRegion region = mlirOperationGetFirstRegion(op); !mlirRegionIsNull(region);
-         region = mlirRegionGetNextInOperation(region))
-      for (MlirBlock block = mlirRegionGetFirstBlock(region); !mlirBlockIsNull(block);
-           block = mlirBlockGetNextInRegion(block))
-        if (!isUnreachable(block))
-          LIST_PUSH(&driver->sweep, blocks, block);
-    Node node = {op, opKind(op)};
-    op = nextBlock > 0 ? mlirOperationGetNextInBlock(op) : (MlirOperation){NULL};
-    if (opKindTraits(node.kind) & TraitAnyComputation)
-      LIST_PUSH(&driver->lasting, driver->nodes, node);
-    if (node.kind != OpUnknown)
-      eraseIfDead(&driver->rewriter, node.op);
-    while (mlirOperationIsNull(op) && nextBlock < blocks.count)
-      op = mlirBlockGetFirstOperation(blocks.items[nextBlock++]);
-    if (mlirOperationIsNull(op))
-      break;
+  addBlocksOf(&driver->sweep, driver->function, &blocks);
+  for (int i = 0; i < blocks.count; i++) {
+    MlirOperation next = mlirBlockGetFirstOperation(blocks.items[i]);
+    while (!mlirOperationIsNull(next)) {
+      Node node = {next, opKind(next)};
+      next = mlirOperationGetNextInBlock(next);
+      if (node.kind == OpUnknown)
+        addBlocksOf(&driver->sweep, node.op, &blocks);
+      else if (isUnused(opResult(node.op)))
+        eraseOp(&driver->rewriter, node.op);
+      else if (opKindTraits(node.kind) & TraitAnyComputation)
+        LIST_PUSH(&driver->lasting, driver->nodes, node);
+    }
   }
   driver->nodesAreStale = driver->rewriter.erased.count > 0;
 }
@@ -156,12 +161,11 @@ static void visit(Driver *driver, Node node, Stage stage, bool cleanUp) {
   int traits = opKindTraits(node.kind);
   for (int i = 0; i < driver->rules.count && driver->applied < driver->limit; i++) {
     const RuleEntry *entry = &driver->rules.items[i];
-    bool due =
-        entry->stage == stage || (cleanUp && entry->stage <= StageAlgebra && entry->stage < stage);
+    bool due = entry->stage == stage || (cleanUp && entry->stage == StageLocal);
     if (!due || !(entry->rule->roots & traits) || isErased(node.op))
       continue;
     bool applied = tryRule(driver, entry, node);
-    arenaClear(&driver->scratch);
+    arenaReset(&driver->scratch);
     if (applied) {
       driver->applied++;
       return;
@@ -193,7 +197,7 @@ static void sweep(Driver *driver, Stage stage) {
   driver->nodesAreStale |= driver->applied > before;
   destroyErasedOps(&driver->rewriter);
   driver->judged = (PointerMap){0};
-  arenaClear(&driver->sweep);
+  arenaReset(&driver->sweep);
 }
 
 static void runRounds(Driver *driver) {

@@ -7,7 +7,7 @@
 
 // Inline attributes live as long as the context, so larger constants go to blobs, which can be
 // freed.
-enum { MaxInlineBytes = 4096 };
+enum { MaxInlineBytes = ArenaSmallSize };
 
 void insertBefore(Rewriter *rewriter, MlirOperation op) {
   rewriter->at.block = mlirOperationGetBlock(op);
@@ -210,11 +210,13 @@ void markAbsorbing(Rewriter *rewriter, MlirOperation op) {
 bool isErased(MlirOperation op) { return mlirBlockIsNull(mlirOperationGetBlock(op)); }
 
 static bool isDead(MlirOperation op) {
-  return !isErased(op) && mlirOperationGetNumResults(op) == 1 &&
-         mlirOpOperandIsNull(mlirValueGetFirstUse(opResult(op))) && opKind(op) != OpUnknown;
+  return !isErased(op) && mlirOperationGetNumResults(op) == 1 && isUnused(opResult(op)) &&
+         opKind(op) != OpUnknown;
 }
 
 void eraseDeadOps(Rewriter *rewriter) {
+  OpList *erased = &rewriter->erased;
+  int kept = erased->count;
   while (rewriter->maybeDead.count > 0) {
     MlirOperation op = rewriter->maybeDead.items[--rewriter->maybeDead.count];
     if (!isDead(op))
@@ -229,9 +231,16 @@ void eraseDeadOps(Rewriter *rewriter) {
     mlirOperationSetOperands(op, 0, NULL);
     mlirOperationRemoveFromParent(op);
   }
+  // No list names a constant, so it can go while its memory is still in cache.
+  for (int i = kept; i < erased->count; i++)
+    if (opHasTrait(erased->items[i], TraitConstant))
+      mlirOperationDestroy(erased->items[i]);
+    else
+      erased->items[kept++] = erased->items[i];
+  erased->count = kept;
 }
 
-void eraseIfDead(Rewriter *rewriter, MlirOperation op) {
+void eraseOp(Rewriter *rewriter, MlirOperation op) {
   suspectDead(rewriter, op);
   eraseDeadOps(rewriter);
 }

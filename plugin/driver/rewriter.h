@@ -66,7 +66,7 @@ void markAbsorbing(Rewriter *rewriter, MlirOperation op);
 
 // For the driver.
 bool isErased(MlirOperation op);
-void eraseIfDead(Rewriter *rewriter, MlirOperation op);
+void eraseOp(Rewriter *rewriter, MlirOperation op);
 void eraseDeadOps(Rewriter *rewriter);
 void destroyErasedOps(Rewriter *rewriter);
 

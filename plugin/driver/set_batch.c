@@ -37,7 +37,7 @@ static bool hasDynamicBatch(MlirValue value, Tensor *tensor) {
 }
 
 static void destroyIfUnused(MlirOperation op) {
-  if (mlirOpOperandIsNull(mlirValueGetFirstUse(opResult(op))))
+  if (isUnused(opResult(op)))
     mlirOperationDestroy(op);
 }
 

@@ -14,11 +14,14 @@ struct PointerMapEntry {
   int value;
 };
 
-void *arenaUninitialized(Arena *arena, size_t count, size_t size) {
-  size_t bytes = 0;
-  ArenaBlock *block = NULL;
-  if (!__builtin_mul_overflow(count, size, &bytes) && bytes < PTRDIFF_MAX / 2)
-    block = malloc(sizeof *block + bytes);
+// AddressSanitizer sees an overrun only if each allocation is its own.
+#ifdef __SANITIZE_ADDRESS__
+enum { ChunkSize = 0 };
+#else
+enum { ChunkSize = 16 * ArenaSmallSize };
+#endif
+
+static void *adopt(Arena *arena, ArenaBlock *block) {
   if (!block)
     longjmp(*arena->outOfMemory, 1);
   *block = (ArenaBlock){.older = arena->newest};
@@ -26,6 +29,21 @@ void *arenaUninitialized(Arena *arena, size_t count, size_t size) {
     arena->newest->newer = block;
   arena->newest = block;
   return block + 1;
+}
+
+void *arenaUninitialized(Arena *arena, size_t count, size_t size) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+    longjmp(*arena->outOfMemory, 1);
+  if (bytes > ArenaSmallSize || ChunkSize == 0)
+    return adopt(arena, malloc(sizeof(ArenaBlock) + bytes));
+  if (!arena->chunk || arena->chunkUsed + bytes > ChunkSize) {
+    arena->chunk = adopt(arena, malloc(sizeof(ArenaBlock) + ChunkSize));
+    arena->chunkUsed = 0;
+  }
+  void *data = arena->chunk + arena->chunkUsed;
+  arena->chunkUsed += (bytes + ArenaAlignment - 1) / ArenaAlignment * ArenaAlignment;
+  return data;
 }
 
 void *arenaZeroed(Arena *arena, size_t count, size_t size) {
@@ -38,6 +56,16 @@ void arenaClear(Arena *arena) {
     free(arena->newest);
     arena->newest = older;
   }
+  arena->chunk = NULL;
+}
+
+void arenaReset(Arena *arena) {
+  char *chunk = arena->chunk;
+  if (chunk)
+    arenaDetach(arena, chunk);
+  arenaClear(arena);
+  arena->chunk = chunk ? adopt(arena, (ArenaBlock *)chunk - 1) : NULL;
+  arena->chunkUsed = 0;
 }
 
 void arenaDetach(Arena *arena, void *data) {

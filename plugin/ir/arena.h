@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { ArenaAlignment = 16 };
+enum { ArenaAlignment = 16, ArenaSmallSize = 4096 };
 
 typedef struct ArenaBlock ArenaBlock;
 
@@ -14,13 +14,18 @@ typedef struct ArenaBlock ArenaBlock;
 typedef struct {
   ArenaBlock *newest;
   jmp_buf *outOfMemory;
+  char *chunk; // the block that small allocations are cut from
+  size_t chunkUsed;
 } Arena;
 
 void *arenaZeroed(Arena *arena, size_t count, size_t size);
 void *arenaUninitialized(Arena *arena, size_t count, size_t size);
 void arenaClear(Arena *arena);
 
-// Lets an allocation outlive the arena, until arenaFreeDetached.
+// Like arenaClear, but keeps some memory for the next use.
+void arenaReset(Arena *arena);
+
+// Lets an allocation of more than ArenaSmallSize bytes outlive the arena, until arenaFreeDetached.
 void arenaDetach(Arena *arena, void *data);
 void arenaFreeDetached(void *data);
 

@@ -30,6 +30,10 @@ static inline bool inSameBlock(MlirOperation a, MlirOperation b) {
   return mlirBlockEqual(mlirOperationGetBlock(a), mlirOperationGetBlock(b));
 }
 
+static inline bool isUnused(MlirValue value) {
+  return mlirOpOperandIsNull(mlirValueGetFirstUse(value));
+}
+
 // The op that holds the value's only use; null if there is none or more than one.
 static inline MlirOperation onlyUser(MlirValue value) {
   MlirOpOperand use = mlirValueGetFirstUse(value);

@@ -18,12 +18,10 @@ typedef enum {
 
 enum { RewritePassCount = PassExpand + 1 };
 
-// Each stage is one sweep over the graph. The rules of the first two also clean up after the
-// others. Those from StageFanout on wait until the earlier ones have nothing left to do.
+// Each stage is one sweep over the graph. The local rules also clean up after all others. The
+// stages from StageFanout on wait until the earlier ones have nothing left to do.
 typedef enum {
-  StageConstants,
-  StageAlgebra,
-  StageNeighbours,
+  StageLocal,
   StageLinear,
   StageChains,
   StageRegions,
