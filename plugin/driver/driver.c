@@ -15,6 +15,9 @@ enum { MaxFusedLocations = 16 };
 // No graph needs this many rewrites for each op. Two rules that undid each other would.
 enum { RewritesPerOp = 100 };
 
+// The ops of a deep graph do not fit in the cache, so a sweep asks for them this far ahead.
+enum { PrefetchDistance = 16 };
+
 typedef struct {
   MlirOperation op;
   OpKind kind;
@@ -91,14 +94,15 @@ static void record(Driver *driver, Decision *decision, Verdict verdict, const ch
     logDecision(driver->log, &driver->scratch, decision);
 }
 
-static MlirLocation fusedLocation(MlirOperation root, const Sketch *sketch) {
-  MlirLocation parts[MaxFusedLocations + 1] = {mlirOperationGetLocation(root)};
+// The anchor's location comes first: it is the one that a reader is shown.
+static MlirLocation fusedLocation(const Sketch *sketch) {
+  MlirLocation parts[MaxFusedLocations + 1] = {mlirOperationGetLocation(sketch->anchor)};
   if (sketch->removed.count == 0 || sketch->removed.count > MaxFusedLocations)
     return parts[0];
   for (int i = 0; i < sketch->removed.count; i++)
     parts[i + 1] = sketch->removed.items[i].location;
-  return mlirLocationFusedGet(mlirOperationGetContext(root), sketch->removed.count + 1, parts,
-                              mlirAttributeGetNull());
+  return mlirLocationFusedGet(mlirOperationGetContext(sketch->anchor), sketch->removed.count + 1,
+                              parts, mlirAttributeGetNull());
 }
 
 static bool tryRule(Driver *driver, const RuleEntry *entry, Node node) {
@@ -148,7 +152,7 @@ static bool tryRule(Driver *driver, const RuleEntry *entry, Node node) {
 
   Rewriter *rewriter = &driver->rewriter;
   rewriter->at = builderBefore(node.op);
-  rewriter->at.location = fusedLocation(node.op, &sketch);
+  rewriter->at.location = fusedLocation(&sketch);
   rewriter->journal = driver->log && !rule->describe ? &sketch : NULL;
   rule->build(match, rewriter);
   eraseDeadOps(rewriter);
@@ -185,6 +189,8 @@ static void sweep(Driver *driver, Stage stage) {
   int64_t before = driver->applied;
   OpList *touched = &driver->rewriter.touched;
   for (int i = 0; i < driver->nodes.count; i++) {
+    if (i + PrefetchDistance < driver->nodes.count)
+      __builtin_prefetch(driver->nodes.items[i + PrefetchDistance].op.ptr);
     if (!(opKindTraits(driver->nodes.items[i].kind) & roots))
       continue;
     visit(driver, driver->nodes.items[i], stage, false);

@@ -43,8 +43,12 @@ static MlirValue noteCreated(Rewriter *rewriter, MlirOperation op) {
 
 MlirValue createOp(Rewriter *rewriter, OpKind kind, MlirType type, const MlirValue *operands,
                    int operandCount, const Attribute *attributes, int attributeCount) {
-  return noteCreated(rewriter, buildOp(&rewriter->at, opKindName(kind), type, operands,
-                                       operandCount, attributes, attributeCount));
+  MlirOperation op =
+      buildOp(&rewriter->at, opKindName(kind), type, operands, operandCount, NULL, 0);
+  // Given at creation, each set of attributes would be interned for good.
+  for (int i = 0; i < attributeCount; i++)
+    mlirOperationSetInherentAttributeByName(op, stringRef(attributes[i].name), attributes[i].value);
+  return noteCreated(rewriter, op);
 }
 
 MlirValue createCopy(Rewriter *rewriter, MlirOperation op, MlirType type, const MlirValue *operands,

@@ -68,6 +68,10 @@ void arenaReset(Arena *arena) {
   arena->chunkUsed = 0;
 }
 
+void *arenaDetachable(Arena *arena, size_t bytes) {
+  return adopt(arena, calloc(1, sizeof(ArenaBlock) + bytes));
+}
+
 void arenaDetach(Arena *arena, void *data) {
   ArenaBlock *block = (ArenaBlock *)data - 1;
   if (block->older)

@@ -25,7 +25,9 @@ void arenaClear(Arena *arena);
 // Like arenaClear, but keeps some memory for the next use.
 void arenaReset(Arena *arena);
 
-// Lets an allocation of more than ArenaSmallSize bytes outlive the arena, until arenaFreeDetached.
+// Lets an allocation outlive the arena, until arenaFreeDetached. Unless it is larger than
+// ArenaSmallSize, it must come from arenaDetachable, which zeroes it.
+void *arenaDetachable(Arena *arena, size_t bytes);
 void arenaDetach(Arena *arena, void *data);
 void arenaFreeDetached(void *data);
 

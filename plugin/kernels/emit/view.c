@@ -31,7 +31,7 @@ static void freeBlob(void *owned, const void *data, size_t size, size_t alignmen
 View newConstant(Arena *arena, MlirContext context, Element element, int64_t count, void **data) {
   Shape shape = {1, {count}}, bytes = {1, {count * elementBytes(element)}};
   View view = newBuffer(arena, BufferConstant, element, &shape);
-  *data = ARENA_NEW(arena, char, bytes.sizes[0]);
+  *data = arenaDetachable(arena, (size_t)bytes.sizes[0]);
   arenaDetach(arena, *data);
   view.buffer->blob = mlirUnmanagedDenseResourceElementsAttrGet(
       tensorType(&bytes, mlirIntegerTypeGet(context, 8)), stringRef("tensormorph.packed"), *data,
