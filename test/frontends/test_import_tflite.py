@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tflite_models import run_reference, write_network, write_unconvertible
+from tflite_models import run_reference, write_dense, write_network, write_unconvertible
 
 import tensormorph
 from tensormorph import frontends, graph, verification
@@ -12,11 +12,19 @@ from tensormorph.errors import TensorMorphError
 @pytest.mark.parametrize("quantized", [False, True])
 def test_compiled_model_matches_litert(tmp_path, quantized):
     path = write_network(tmp_path / "net.tflite", quantized=quantized)
-    compiled = tensormorph.compile(path, batch=7)
+    compiled = tensormorph.compile(path, batch=100)
     [x] = verification.inputs.seeded(compiled.signature.inputs)
     expected = run_reference(path, x).astype(float)
     assert len(np.unique(expected)) > 10
-    assert np.abs(compiled(x) - expected).max() <= (1 if quantized else 1e-4)
+    assert np.abs(compiled(x) - expected).max() <= (0 if quantized else 1e-4)
+
+
+@pytest.mark.parametrize("per_channel", [False, True])
+def test_fully_connected_layer_rounds_as_litert_does(tmp_path, per_channel):
+    path = write_dense(tmp_path / "dense.tflite", per_channel=per_channel)
+    compiled = tensormorph.compile(path, batch=400)
+    [x] = verification.inputs.seeded(compiled.signature.inputs)
+    assert np.array_equal(compiled(x), run_reference(path, x))
 
 
 def test_batch_stays_dynamic_until_examples_pin_it(tmp_path):

@@ -53,10 +53,11 @@ class _Writer:
         place = len(self.buffers) - 1
         return self.tensor(values.dtype, scales, 0, axis, shape=values.shape, buffer=place)
 
-    def parameters(self, shape, axis=0):
+    def parameters(self, shape, axis=0, per_channel=True):
         """Weights with a scale for each output channel, and a bias."""
         channels = shape[axis]
         scales = self.random.uniform(1, 2, channels) / 100 / np.sqrt(np.prod(shape) / channels)
+        scales = scales if per_channel else scales[:1]
         weights = self.random.integers(-127, 128, shape).astype(np.int8)
         bias = self.random.integers(-2000, 2000, channels).astype(np.int32)
         if not self.quantized:
@@ -113,6 +114,12 @@ def write_network(path, *, quantized):
     )
     x = w.op("FULLY_CONNECTED", [x, *w.parameters((5, 16))], w.activation((5,)), "FullyConnected")
     return w.save(path, w.op("SOFTMAX", [x], w.activation((5,), 1 / 256, -128), "Softmax", beta=1))
+
+
+def write_dense(path, *, per_channel):
+    w = _Writer(quantized=True)
+    inputs = [w.activation((16,)), *w.parameters((50, 16), per_channel=per_channel)]
+    return w.save(path, w.op("FULLY_CONNECTED", inputs, w.activation((50,)), "FullyConnected"))
 
 
 def write_unconvertible(path):

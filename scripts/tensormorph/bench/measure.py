@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph import files, native, progress, runtime, summary
+from tensormorph import files, graph, native, progress, runtime, summary
 from tensormorph.bench import machine, rivals, suite
 from tensormorph.bench.results import KERNELS_ONLY, OURS, Entry, Kernel, NetworkResult
 from tensormorph.bench.rivals import Runner
@@ -98,6 +98,10 @@ def load_rivals(
     return runners, skipped
 
 
+def _layer_name(location: str) -> str:
+    return graph.Op(graph.Module(), "kernel", location_text=location).location
+
+
 def _time_kernels(
     function: runtime.CompiledFunction, inputs: list[Array], described: list[dict[str, Any]]
 ) -> list[Kernel]:
@@ -113,7 +117,14 @@ def _time_kernels(
         elapsed = _seconds(call)
         samples.append(cycles[:-1] * (elapsed / max(int(cycles[-1]), 1)))
     return [
-        Kernel(k["kind"], k["description"], k["location"], k["flops"], k["bytes"], float(seconds))
+        Kernel(
+            k["kind"],
+            k["description"],
+            _layer_name(k["location"]),
+            k["flops"],
+            k["bytes"],
+            float(seconds),
+        )
         for k, seconds in zip(described, np.median(samples, axis=0), strict=True)
     ]
 

@@ -182,7 +182,12 @@ def from_file(
         return frontends.load(model, batch=1, workdir=folder) if is_dynamic else model
 
     kind = frontends.file_kind(source)
-    return Case(name, _imported(name, cache, [source, str(batch)], load), kind, source, onnx)
+    origin: list[str | Path] = [
+        source,
+        str(batch),
+        toolchain.plugin_path(),
+    ]  # The plugin pins the batch.
+    return Case(name, _imported(name, cache, origin, load), kind, source, onnx)
 
 
 def _find_tiny(name: str, folder: Path | None) -> Path:

@@ -147,9 +147,13 @@ def _rates(kernels: Sequence[Kernel], network: NetworkResult, machine: Machine) 
     ]
 
 
+def _tail(location: str) -> str:
+    return location if len(location) <= 40 else f"...{location[-37:]}"
+
+
 def _each_kernel(network: NetworkResult, machine: Machine) -> str:
     rows = (
-        [kernel.location[-40:], kernel.description, *_rates([kernel], network, machine)]
+        [_tail(kernel.location), kernel.description, *_rates([kernel], network, machine)]
         for kernel in network.kernels
     )
     return table(["Location", "Kernel", *_RATES], rows, text_columns=2)

@@ -98,6 +98,25 @@ class Converter:
             return self.onnx.node("Relu", x)
         return self.onnx.node("Clip", x, self.onnx.constant(low), self.onnx.constant(high))
 
+    def resize(self, op: Op) -> str:
+        """Bilinear, with pixel centres at halves or at whole numbers."""
+        scale, offsets = _constant(op.operands[1]).reshape(2, 2), _constant(op.operands[2])
+        factors = scale[:, 0] / scale[:, 1]
+        sizes = factors * op.operands[0].type.shape[1:3]
+        is_centred = np.array_equal(2 * offsets, scale[:, 1] - scale[:, 0])
+        is_whole = np.array_equal(sizes, op.results[0].type.shape[1:3])
+        if op.attribute("mode") != "BILINEAR" or not is_whole or (offsets.any() and not is_centred):
+            raise UnsupportedOpError("this tosa.resize")
+        resized = self.onnx.node(
+            "Resize",
+            self.onnx.transpose(self.read(op.operands[0]), TO_NCHW),
+            "",
+            self.onnx.constant(np.array([1, 1, *factors], np.float32)),
+            mode="linear",
+            coordinate_transformation_mode="half_pixel" if is_centred else "asymmetric",
+        )
+        return self.onnx.transpose(resized, TO_NHWC)
+
     def convert(self, op: Op) -> str:
         name, operands = op.name.removeprefix("tosa."), op.operands
         if not (operands and op.results[0].type.element in ("f32", "i1")):
@@ -120,6 +139,8 @@ class Converter:
                 return node("Mul" if name == "mul" else "MatMul", x, self.read(operands[1]))
             case "clamp":
                 return self.clamp(op)
+            case "resize":
+                return self.resize(op)
             case "negate":
                 return node("Neg", x)
             case "rsqrt":

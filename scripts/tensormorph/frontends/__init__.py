@@ -80,6 +80,8 @@ def load(
             importer = require("tensormorph.frontends.pytorch", "torch")
             importer.write_tosa(path or source, example_inputs, batch, converted)
         versions.convert(path if path and kind == "mlir" else converted, output, name)
+    if kind == "tflite":
+        tflite.round_as_litert(output)
     converted.unlink(missing_ok=True)
     if example_inputs is not None and batch is None and kind != "torch":
         batch = _batch_of(output, example_inputs)

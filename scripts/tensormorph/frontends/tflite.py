@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from tensormorph import toolchain
+from tensormorph import graph, toolchain
 from tensormorph.errors import TensorMorphError
 from tensormorph.frontends.extras import require
 
@@ -19,3 +19,28 @@ def write_tosa(source: Path, output: Path) -> None:
         raise TensorMorphError(
             f"tosa-converter-for-tflite cannot convert {source}:\n{error}"
         ) from error
+
+
+def _ends_dense_layer(op: graph.Op) -> bool:
+    """The converter spells a fully connected layer as a convolution with a reshaped matrix."""
+    convolution = op.operands[0].producer if op.name == "tosa.rescale" else None
+    if convolution is None or convolution.name != "tosa.conv2d":
+        return False
+    weights = convolution.operands[1].producer
+    return bool(
+        weights and weights.name == "tosa.reshape" and len(weights.operands[0].type.shape) == 2
+    )
+
+
+def round_as_litert(model: Path) -> None:
+    """LiteRT's reference kernel rounds a fully connected layer once, and the converter twice.
+
+    That is one step in a few sums of a thousand, which a softmax after it makes several.
+    """
+    module = graph.load(model)
+    rescales = [op for op in module.walk() if _ends_dense_layer(op)]
+    for op in rescales:
+        op.attributes["rounding_mode"] = "#tosa.rounding_mode<SINGLE_ROUND>"
+    if rescales:
+        text = graph.print_generic(module)
+        toolchain.run_pipeline(text, output=model, plugin=False, flags=["--emit-bytecode"])
