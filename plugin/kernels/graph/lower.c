@@ -158,9 +158,15 @@ static void eraseUnused(Arena *arena, MlirOperation function, const char *name) 
       mlirOperationDestroy(ops.items[i]);
 }
 
-// Bufferization lets a variable's value share the variable's memory, where a later write changes
-// it.
+// Bufferization lets a value that was read share the variable's memory, where a later write changes
+// it. It also takes a write for one to its operand, and may hand it an empty buffer instead.
 static void copyIfVariable(MlirOperation op) {
+  if (opIs(op, "tosa.variable_write") || opIs(op, "ml_program.global_store")) {
+    Builder at = builderBefore(op);
+    MlirValue written = mlirOperationGetOperand(op, 0);
+    if (mlirTypeIsARankedTensor(mlirValueGetType(written)))
+      mlirOperationSetOperand(op, 0, mlirOperationGetResult(copyTensor(&at, written), 0));
+  }
   if (!opIs(op, "tosa.variable_read") && !opIs(op, "ml_program.global_load"))
     return;
   MlirValue value = mlirOperationGetResult(op, 0);

@@ -43,6 +43,11 @@ static Range tapsInside(Emitter *e, const Axis *axis, Index output) {
 
 static bool isInteger(const ChannelwisePlan *plan) { return !isFloat(plan->op.input.element); }
 
+// Integers cannot start a sum of floats, and the op itself adds the bias last.
+static bool addsBiasLast(const Emitter *e, const ChannelwisePlan *plan) {
+  return isInteger(plan) || e->settings->strict;
+}
+
 static Position positionOf(const Emitter *e, const ChannelwisePlan *plan, const Tile *tile,
                            Index row, int v) {
   Position first = {row, tile->channels->start, plan->columns, 0};
@@ -61,8 +66,8 @@ static MlirValue loadInput(Emitter *e, const ChannelwisePlan *plan, Address pixe
 static MlirValue firstValue(Emitter *e, const ChannelwisePlan *plan, Position position) {
   Element element = plan->op.input.element;
   if (plan->op.kind == Depthwise)
-    return isInteger(plan) ? splat(e, ElementF32, position.lanes, 0)
-                           : loadView(e, &plan->op.bias, position);
+    return addsBiasLast(e, plan) ? splat(e, ElementF32, position.lanes, 0)
+                                 : loadView(e, &plan->op.bias, position);
   if (plan->op.kind == AveragePool)
     return splat(e, isInteger(plan) ? ElementI32 : element, position.lanes, 0);
   if (isInteger(plan))
@@ -162,8 +167,9 @@ static void emitTile(Emitter *e, const ChannelwisePlan *plan, const Row *row, Ti
     MlirValue value = tile->sums[i];
     if (plan->op.kind == AveragePool) {
       value = average(e, plan, row, shifted(tile->x, pixel), value);
-    } else if (plan->op.kind == Depthwise && isInteger(plan)) {
-      value = convert(e, "arith.fptosi", value, ElementI32);
+    } else if (plan->op.kind == Depthwise && addsBiasLast(e, plan)) {
+      if (isInteger(plan))
+        value = convert(e, "arith.fptosi", value, ElementI32);
       value = add(e, value, loadView(e, &plan->op.bias, position));
     }
     finish(e, plan->tail, position, value);

@@ -1,0 +1,149 @@
+"""What compiled code promises its callers."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from kernel_layers import Net, sample
+
+from support.compiled import CompiledCheck, KernelCheck
+from support.samples import Sample, joined
+from tensormorph import graph, linker, native, signature, stock, toolchain
+
+COUNTING_CALLER = """
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+void network(const float *, float *);
+static int allocations;
+void *__real_malloc(size_t), *__real_aligned_alloc(size_t, size_t);
+void *__wrap_malloc(size_t n) { return allocations++, __real_malloc(n); }
+void *__wrap_aligned_alloc(size_t a, size_t n) { return allocations++, __real_aligned_alloc(a, n); }
+static long faults(void) { struct rusage u; getrusage(RUSAGE_SELF, &u); return u.ru_minflt; }
+static float input[1 << 18], output[1 << 18];
+int main(void) {
+  network(input, output);
+  int first = allocations;
+  long before = faults();
+  for (int i = 0; i < 50; i++) network(input, output);
+  long after = faults();
+  printf("%d %d %ld", first, allocations - first, after - before);
+}
+"""
+
+
+def network():
+    """Residual blocks, and in their midst an op that stock lowering runs."""
+    g = Net("network")
+    x = g.input((1, 48, 48, 32))
+    for _ in range(2):
+        x = g.add(g.conv(g.clamp(g.conv(x, 32, 3, pad=(1,) * 4), 0, 6), 32, 3, pad=(1,) * 4), x)
+        x = g.cast(g.cast(x, "bf16"), "f32")
+    return g.finish(g.conv(x, 8))
+
+
+def test_later_calls_allocate_nothing_and_need_only_libc_and_libm(tmp_path):
+    toolchain.run_pipeline(network(), ["tensormorph-to-llvm"], tmp_path / "net.mlir")
+    translate = [toolchain.tool("mlir-translate"), "--mlir-to-llvmir", tmp_path / "net.mlir"]
+    toolchain.run([*translate, "-o", tmp_path / "net.ll"])
+    (tmp_path / "caller.c").write_text(COUNTING_CALLER)
+    flags = ["-O2", "-nodefaultlibs", "-lc", "-lm", "-Wl,--wrap=malloc,--wrap=aligned_alloc"]
+    sources = [tmp_path / "net.ll", tmp_path / "caller.c"]
+    toolchain.run([toolchain.tool("clang"), *sources, *flags, "-o", tmp_path / "caller"])
+    first, later, faults = map(int, toolchain.run([tmp_path / "caller"]).stdout.split())
+    assert (first, later) == (1, 0)
+    assert faults < 50  # A fresh workspace would fault in 200 pages a call.
+    assert not re.search(r"\[\d+ x float\] \[", (tmp_path / "net.ll").read_text())
+
+
+def test_calls_from_many_threads_do_not_disturb_each_other():
+    function = native.load(network())
+    inputs = np.random.default_rng(0).normal(size=(8, 1, 48, 48, 32)).astype("f4")
+    expected = [function(x) for x in inputs]
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(function, [*inputs] * 20))
+    assert all(np.array_equal(y, expected[i % 8]) for i, y in enumerate(results))
+
+
+def test_the_workspace_is_little_more_than_the_live_tensors(tmp_path):
+    report = tmp_path / "kernels.json"
+    lowering = toolchain.pass_with_options("tensormorph-to-llvm", {"kernel-report": report})
+    toolchain.run_pipeline(network(), [lowering])
+    (function,) = json.loads(report.read_text())["functions"]
+    assert function["peak_live_bytes"] == 3 * 48 * 48 * 32 * 4
+    assert (
+        function["peak_live_bytes"] <= function["arena_bytes"] <= 1.25 * function["peak_live_bytes"]
+    )
+    assert function["stock_ops"] == ["tosa.cast"] * 4
+
+
+class OwnPipelineCheck(CompiledCheck):
+    """tensormorph-lower-kernels on each function, then stock passes alone."""
+
+    def compile(self, source, library):
+        module = graph.parse_generic(source)
+        signatures = signature.assign_symbols(module, "samples")
+        stock.prepare.set_calling_convention(module)
+        passes = ["func.func(tensormorph-lower-kernels)"]
+        passes += stock.lowering_passes(module, fuse_elementwise=False)
+        lowered = library.with_suffix(".mlir")
+        toolchain.run_pipeline(graph.print_generic(module), passes, lowered)
+        linker.link(lowered, library, signatures, ["-O1", "-march=native"])
+
+
+def test_kernels_work_in_a_pipeline_of_stock_passes():
+    samples = [sample("attention"), sample("dense_block_without_copies")]
+    assert OwnPipelineCheck("relaxed")(samples) == {}
+
+
+def test_a_result_may_be_an_argument_a_constant_or_another_result():
+    g = Net("results")
+    x = g.input((3, 5))
+    y = g.unary("abs", x)
+    text = g.finish(y, x, y, g.reshape(y, (15,)), g.const([1.0, 2.0]), g.concat([y, x, y], 0))
+    inputs = [np.linspace(-1, 1, 15).reshape(3, 5).astype("f4").astype("f8")]
+    assert KernelCheck(rewrite=False)([Sample("results", text, inputs)]) == {}
+
+
+VARIABLE = """
+tosa.variable @total = dense<1.0> : tensor<3xf32>
+func.func @step(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %old = tosa.variable_read @total : tensor<3xf32>
+  %size = tosa.abs %old : (tensor<3xf32>) -> tensor<3xf32>
+  tosa.variable_write @total, %x : tensor<3xf32>
+  %sum = tosa.add %size, %x : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+  return %sum : tensor<3xf32>
+}
+"""
+
+
+def test_a_variable_keeps_the_value_that_was_read():
+    step = native.load(VARIABLE)
+    assert step(np.full(3, 10, "f4")).tolist() == [11] * 3
+    assert step(np.full(3, 100, "f4")).tolist() == [110] * 3
+
+
+def test_weights_reach_the_code_from_a_path_with_odd_characters(tmp_path):
+    folder = tmp_path / 'a "b" \\n é'
+    folder.mkdir()
+    case = sample("groups_written_into_the_result")
+    lowering = toolchain.pass_with_options("tensormorph-to-llvm", {"weights-file": folder / "w"})
+
+    class Check(CompiledCheck):
+        def compile(self, source, library):
+            toolchain.run_pipeline(source, [lowering], tmp_path / "lowered.mlir")
+            signatures = signature.assign_symbols(graph.parse_generic(source), "samples")
+            linker.link(tmp_path / "lowered.mlir", library, signatures, ["-O1"])
+
+    assert Check("relaxed")([case]) == {}
+    assert (folder / "w").stat().st_size > 0
+
+
+@pytest.mark.parametrize("option", ["weights-file", "kernel-report"])
+def test_a_file_that_cannot_be_written_is_named(option, tmp_path):
+    path = tmp_path / "missing" / "file"
+    lowering = toolchain.pass_with_options("tensormorph-to-llvm", {option: path})
+    with pytest.raises(toolchain.ToolError, match=f"{option}: cannot write .*No such file"):
+        toolchain.run_pipeline(joined([sample("attention")]), [lowering])
