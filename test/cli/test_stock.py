@@ -81,3 +81,19 @@ def test_unsigned_inputs_and_a_multiplier_in_a_resource():
     {-# dialect_resources: { builtin: { m: "0x040000000000004000000020" } } #-}"""
     rescaled, floats = stock.load(text, reference=True)(np.uint8([200, 200]))
     assert (rescaled.tolist(), floats.tolist()) == ([100, 50], [200, 200])
+
+
+@pytest.mark.parametrize("reference", [False, True])
+def test_a_variable_keeps_its_value_between_calls(reference):
+    text = """
+    tosa.variable @state = dense<7.0> : tensor<2xf32>
+    func.func @main(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+      %old = tosa.variable_read @state : tensor<2xf32>
+      tosa.variable_write @state, %x : tensor<2xf32>
+      %new = tosa.variable_read @state : tensor<2xf32>
+      %sum = tosa.add %old, %new : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+      return %old, %sum : tensor<2xf32>, tensor<2xf32>
+    }"""
+    exchange = stock.load(text, reference=reference)
+    np.testing.assert_array_equal(exchange(np.float32([1, 2])), [[7, 7], [8, 9]])
+    np.testing.assert_array_equal(exchange(np.float32([3, 4])), [[1, 2], [4, 6]])

@@ -77,6 +77,7 @@ def compile_library(
         signatures = signature.assign_symbols(module, "stock")
         prepare.use_signless_types(module)
         prepare.set_calling_convention(module)
+        prepare.isolate_variables(module)
         # memref.copy and bf16 arithmetic call into MLIR's support library.
         support = toolchain.tool("mlir-opt").resolve().parents[1] / "lib"
         arguments: list[str | Path] = ["-O1" if reference else "-O3", "-march=native"]

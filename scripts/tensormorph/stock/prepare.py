@@ -1,9 +1,10 @@
 """Edits that keep a module's values and let stock lowering run it, quickly and correctly."""
 
 import dataclasses
-import itertools
 import json
 import re
+import uuid
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tensormorph.graph import Module, Op, Type, Value
@@ -12,66 +13,79 @@ from tensormorph.graph.syntax import quote
 
 _LARGE_CONSTANT = 1024  # Elements.
 _UNLIKE_NUMPY = ("i4", "i48", "index")
-_SIGN_BLIND = ("tosa.rescale", "tosa.gather", "tosa.select", "tosa.yield")
 
-# The ops that stock MLIR folds wrongly, and which of their operands the folder looks through.
+
+def _tosa(names: str) -> set[str]:
+    return {f"tosa.{name}" for name in names.split()}
+
+
+_MOVES = _tosa("reshape transpose slice reverse tile identity concat pad")
+_SIGN_BLIND = _MOVES | _tosa("const rescale gather select yield cond_if while_loop")
+
+# The ops that stock MLIR folds wrongly, and how many of their operands the folder looks at.
 _WRONGLY_FOLDED = {
-    "tosa.add": (0, 1),
-    "tosa.sub": (0, 1),
-    "tosa.mul": (0, 1),
-    "tosa.intdiv": (0, 1),
-    "tosa.equal": (0, 1),
-    "tosa.greater": (0, 1),
-    "tosa.greater_equal": (0, 1),
-    "tosa.select": (0, 1, 2),
-    **{f"tosa.{name}": (0,) for name in ("abs", "cast", "exp", "log", "negate", "reciprocal")},
+    **dict.fromkeys(_tosa("abs cast exp log negate reciprocal"), 1),
+    **dict.fromkeys(_tosa("add sub mul intdiv equal greater greater_equal"), 2),
+    "tosa.select": 3,
 }
 
 
-def _signless(value: Type) -> Type:
-    return dataclasses.replace(value, element=re.sub(r"^[su]i", "i", value.storage))
+def _replace_ops(module: Module, replacement: Callable[[Op], Iterator[Op]]) -> None:
+    for block in list(module.op.blocks()):
+        block.ops = [new for op in block.ops for new in replacement(op)]
 
 
-def _converts_signedness(op: Op) -> bool:
-    """Whether the op's lowering reads signedness from its types, and then drops it."""
-    is_tensor_op = op.name.startswith("tosa.") and not op.is_constant and not op.regions
-    return is_tensor_op and op.name not in _SIGN_BLIND and not _only_moves_data(op)
+def _fresh(value_type: Type) -> Value:
+    return Value(f"%v{uuid.uuid4().hex}", value_type)
 
 
 def _cast(module: Module, source: Value, result: Value) -> Op:
     return Op(module, "builtin.unrealized_conversion_cast", [source], [result])
 
 
+def _copy(module: Module, source: Value, result: Value) -> Op:
+    segments = {"operandSegmentSizes": "array<i32: 0, 1, 0>"}
+    return Op(module, "bufferization.alloc_tensor", [source], [result], segments)
+
+
+def _copy_operand(op: Op, index: int) -> Op:
+    source, op.operands[index] = op.operands[index], _fresh(op.operands[index].type)
+    return _copy(op.module, source, op.operands[index])
+
+
+def _signless(value: Type) -> Type:
+    return dataclasses.replace(value, element=re.sub(r"^[su]i", "i", value.storage))
+
+
 def use_signless_types(module: Module) -> None:
     """Replace quantized and unsigned types, which stock cannot bufferize, with plain integers."""
-    blocks = list(module.op.blocks())
-    values = [value for block in blocks for value in block.arguments]
+    values = [value for block in module.op.blocks() for value in block.arguments]
     values += [result for op in module.walk() for result in op.results]
     unsigned = {value: value.type for value in values if value.type.element.startswith("ui")}
     for value in values:
         value.type = _signless(value.type)
     for function in module.functions:
         function.set_type(map(_signless, function.inputs), map(_signless, function.outputs))
-    names = (f"%unsigned{number}" for number in itertools.count())
-    for block in blocks:
-        ops = []
-        for op in block.ops:
-            after = []
-            if op.name == "tosa.const":
-                op.attributes["values"] = (
-                    f"{op.constant_text.rpartition(' : ')[0]} : {op.results[0].type}"
-                )
-            elif _converts_signedness(op):
-                for index, operand in enumerate(op.operands):
-                    if operand in unsigned:
-                        op.operands[index] = Value(next(names), unsigned[operand])
-                        ops.append(_cast(module, operand, op.operands[index]))
-                for index, result in enumerate(op.results):
-                    if result in unsigned:
-                        op.results[index] = Value(next(names), unsigned[result])
-                        after.append(_cast(module, op.results[index], result))
-            ops += [op, *after]
-        block.ops = ops
+
+    def retype(op: Op) -> Iterator[Op]:
+        if op.name == "tosa.const":
+            data = op.constant_text.rpartition(" : ")[0]
+            op.attributes["values"] = f"{data} : {op.results[0].type}"
+        if op.name in _SIGN_BLIND or not op.name.startswith("tosa."):
+            yield op
+            return
+        # This op's lowering reads the sign from its types, and then cancels these casts.
+        for index, operand in enumerate(op.operands):
+            if operand in unsigned:
+                op.operands[index] = _fresh(unsigned[operand])
+                yield _cast(module, operand, op.operands[index])
+        yield op
+        for index, result in enumerate(op.results):
+            if result in unsigned:
+                op.results[index] = _fresh(unsigned[result])
+                yield _cast(module, op.results[index], result)
+
+    _replace_ops(module, retype)
 
 
 def set_calling_convention(module: Module) -> None:
@@ -83,13 +97,27 @@ def set_calling_convention(module: Module) -> None:
             function.op.attributes["arg_attrs"] = f"[{', '.join(entries)}]"
 
 
+def isolate_variables(module: Module) -> None:
+    """Copy what goes into and out of a variable.
+
+    Stock bufferization lets a read see a later write, and stores garbage for a read-only value.
+    """
+
+    def isolate(op: Op) -> Iterator[Op]:
+        if op.name == "tosa.variable_write":
+            yield _copy_operand(op, 0)
+        yield op
+        if op.name == "tosa.variable_read":
+            result, op.results[0] = op.results[0], _fresh(op.results[0].type)
+            yield _copy(module, op.results[0], result)
+
+    _replace_ops(module, isolate)
+
+
 def _is_large_constant(op: Op) -> bool:
-    if not op.is_constant:
+    if not op.is_constant or op.results[0].type.element in _UNLIKE_NUMPY:
         return False
-    tensor = op.results[0].type
-    return (
-        tensor.nbytes > 0 and tensor.size > _LARGE_CONSTANT and tensor.element not in _UNLIKE_NUMPY
-    )
+    return op.results[0].type.size > _LARGE_CONSTANT
 
 
 def move_weights_out(module: Module, folder: Path) -> Path:
@@ -102,26 +130,25 @@ def move_weights_out(module: Module, folder: Path) -> Path:
     rescale_parameters = {
         operand for op in module.walk() if op.name == "tosa.rescale" for operand in op.operands[1:]
     }
-    for block in list(module.op.blocks()):
-        ops = []
-        for op in block.ops:
-            if _is_large_constant(op) and op.results[0] not in rescale_parameters:
-                symbol = f"tensormorph_weights_{len(declarations)}"
-                op.constant().tofile(folder / symbol)
-                path = json.dumps(str(folder / symbol), ensure_ascii=False)
-                assembly += [f".globl {symbol}", ".balign 64", f"{symbol}:", f".incbin {path}"]
-                memref = str(op.results[0].type).replace("tensor", "memref", 1)
-                declaration = {"sym_name": quote(symbol), "type": memref, "constant": "unit"}
-                declarations.append(Op(module, "memref.global", attributes=declaration))
-                buffer = Value(f"%{symbol}", Type.parse(memref))
-                ops.append(Op(module, "memref.get_global", [], [buffer], {"name": f"@{symbol}"}))
-                op.name, op.operands = "bufferization.to_tensor", [buffer]
-                op.attributes = {"restrict": "unit"}
-            elif op.name == "tosa.const" and resource_key(op.constant_text):
+
+    def move(op: Op) -> Iterator[Op]:
+        if not _is_large_constant(op) or op.results[0] in rescale_parameters:
+            if op.name == "tosa.const" and resource_key(op.constant_text):
                 # The lowering of rescale reads garbage from a resource.
                 op.attributes["values"] = dense(op.constant(), op.results[0].type)
-            ops.append(op)
-        block.ops = ops
+            yield op
+            return
+        symbol = f"tensormorph_weights_{len(declarations)}"
+        op.constant().tofile(folder / symbol)
+        path = json.dumps(str(folder / symbol), ensure_ascii=False)
+        assembly.extend([f".globl {symbol}", ".balign 64", f"{symbol}:", f".incbin {path}"])
+        buffer = _fresh(Type.parse(str(op.results[0].type).replace("tensor", "memref", 1)))
+        declaration = {"sym_name": quote(symbol), "type": str(buffer.type), "constant": "unit"}
+        declarations.append(Op(module, "memref.global", attributes=declaration))
+        yield Op(module, "memref.get_global", [], [buffer], {"name": f"@{symbol}"})
+        yield Op(module, "bufferization.to_tensor", [buffer], op.results, {"restrict": "unit"})
+
+    _replace_ops(module, move)
     module.op.regions[0][0].ops += declarations
     if not any(op.is_constant and resource_key(op.constant_text) for op in module.walk()):
         module.resources = {}
@@ -130,23 +157,14 @@ def move_weights_out(module: Module, folder: Path) -> Path:
 
 
 def _folder_would_look_at(op: Op, operand: Value) -> bool:
+    """Whether `operand` is, or folds to, a constant or the result of the op's own inverse."""
     producer = operand.producer
-    if producer is None or not operand.type.is_static:
-        return False
-    # Reshapes and the like fold too, and then show the constant behind them.
-    while producer.operands and producer.operands[0].producer and _folds_to_constant(producer):
+    while producer and (producer.name in _MOVES or producer.name.startswith("tosa.reduce_")):
         producer = producer.operands[0].producer
+    if producer is None:
+        return False
     inverse = {"tosa.exp": "tosa.log", "tosa.log": "tosa.exp"}.get(op.name, op.name)
-    return producer.is_constant or (len(_WRONGLY_FOLDED[op.name]) == 1 and producer.name == inverse)
-
-
-def _folds_to_constant(op: Op) -> bool:
-    return _only_moves_data(op) or op.name.startswith("tosa.reduce_")
-
-
-def _only_moves_data(op: Op) -> bool:
-    moves = ("reshape", "transpose", "slice", "reverse", "tile", "identity", "concat", "pad")
-    return op.name.removeprefix("tosa.") in moves
+    return producer.is_constant or (_WRONGLY_FOLDED[op.name] == 1 and producer.name == inverse)
 
 
 def block_folders(module: Module) -> None:
@@ -154,18 +172,11 @@ def block_folders(module: Module) -> None:
 
     Lowering tries each op's folder first, and no option turns that off.
     """
-    copies = 0
-    for block in list(module.op.blocks()):
-        ops = []
-        for op in block.ops:
-            for index in _WRONGLY_FOLDED.get(op.name, ()):
-                operand = op.operands[index]
-                if _folder_would_look_at(op, operand):
-                    copies += 1
-                    op.operands[index] = copy = Value(f"%opaque{copies}", operand.type)
-                    segments = {"operandSegmentSizes": "array<i32: 0, 1, 0>"}
-                    ops.append(
-                        Op(module, "bufferization.alloc_tensor", [operand], [copy], segments)
-                    )
-            ops.append(op)
-        block.ops = ops
+
+    def block(op: Op) -> Iterator[Op]:
+        for index, operand in enumerate(op.operands[: _WRONGLY_FOLDED.get(op.name, 0)]):
+            if operand.type.is_static and _folder_would_look_at(op, operand):
+                yield _copy_operand(op, index)
+        yield op
+
+    _replace_ops(module, block)
