@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from tensormorph import toolchain
-from tensormorph.example import _Layers
+from tensormorph.example import Layers
 from tensormorph.files import scratch_folder
 from tensormorph.timing import interleaved
 
@@ -52,7 +52,7 @@ def best_times(runs: Sequence[tuple[Path, str]], rounds: int) -> list[float]:
 
 def residual_network(blocks: int) -> str:
     """Blocks of convolution, batch norm, skip connection and ReLU, as PyTorch exports them."""
-    layers = _Layers(seed=0)
+    layers = Layers(seed=0)
     x = layers.f.input((1, 4, 8, 8))
     for _ in range(blocks):
         x = layers.relu(layers.f.add(x, layers.conv(x, 4, 3)))

@@ -14,7 +14,9 @@ _TO_NCHW = (0, 3, 1, 2)
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
-class _Layers:
+class Layers:
+    """Adds layers, on NCHW values, to the function `f`."""
+
     def __init__(self, seed: int) -> None:
         self.f = Builder("forward")
         self.random = np.random.default_rng(seed)
@@ -82,7 +84,7 @@ class _Layers:
 
 def network(seed: int = 0) -> str:
     """TOSA text for `forward`, from a 1x3x128x128 image to ten logits."""
-    layers = _Layers(seed)
+    layers = Layers(seed)
     x = layers.f.input((1, 3, 128, 128))
     x = layers.max_pool(layers.relu(layers.conv(x, 32, 3, stride=2)))
     x = layers.residual_block(x)

@@ -2,7 +2,7 @@
 
 from tensormorph.graph import Type
 from tensormorph.graph.syntax import quote
-from tensormorph.signature import Signature
+from tensormorph.signature import Signature, c_identifier
 
 _C_TYPES = {"bool": "bool", "float32": "float", "float64": "double"}
 
@@ -53,10 +53,10 @@ def _declaration(function: Signature) -> str:
     return "\n".join([*lines, f"void {function.symbol}({', '.join(parameters) or 'void'});"])
 
 
-def c_header(signatures: list[Signature], target: str) -> str:
+def c_header(signatures: list[Signature], library_name: str, target: str) -> str:
     """Declare each function and, as SYMBOL_INPUT0_SIZE and so on, each buffer's element count."""
     return _TEMPLATE.format(
         target=target,
-        guard=f"TENSORMORPH_{signatures[0].symbol}_H",
+        guard=f"TENSORMORPH_{c_identifier(library_name)}_H",
         declarations="\n\n".join(map(_declaration, signatures)),
     )

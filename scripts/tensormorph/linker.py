@@ -23,7 +23,13 @@ def _exports(signatures: list[Signature], target: str) -> str:
 
 def _translate(lowered: Path, llvm_ir: Path) -> None:
     try:
-        command: list[str | Path] = [toolchain.tool("mlir-translate"), "--mlir-to-llvmir", lowered, "-o", llvm_ir]
+        command: list[str | Path] = [
+            toolchain.tool("mlir-translate"),
+            "--mlir-to-llvmir",
+            lowered,
+            "-o",
+            llvm_ir,
+        ]
         toolchain.run(command)
     except toolchain.ToolError as error:
         left = re.search(r"not found for custom op '([\w.]+)'.*\n.* : (.*)", error.stderr)

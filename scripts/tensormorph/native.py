@@ -118,7 +118,9 @@ def header_path(library: Path) -> Path:
 def publish(library: Path, output: Path, signatures: list[Signature], options: Options) -> None:
     """Copy a compiled library to `output`, with its C header: both, or neither."""
     with files.atomic_path(header_path(output)) as staged:
-        staged.write_text(header.c_header(signatures, options.target), encoding="utf-8")
+        staged.write_text(
+            header.c_header(signatures, output.name, options.target), encoding="utf-8"
+        )
         files.copy(library, output)
 
 

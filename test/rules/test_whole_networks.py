@@ -10,7 +10,7 @@ from support.cases import samples_of
 from support.rewrites import RewriteCheck
 from support.samples import functions_of, generic_text
 from tensormorph import toolchain
-from tensormorph.example import _Layers
+from tensormorph.example import Layers
 
 
 def leftovers(text):
@@ -56,7 +56,7 @@ def flattening_classifier(layers):
     ("network", "transposes"), [(segmenter, 2), (two_heads, 2), (flattening_classifier, 1)]
 )
 def test_transposes_stay_only_at_images_that_enter_or_leave(network, transposes):
-    layers = _Layers(seed=1)
+    layers = Layers(seed=1)
     text = layers.f.finish(*network(layers))
     left = leftovers(text)
     assert left["transpose"] == transposes
@@ -81,7 +81,7 @@ def transposed_tanh(layers, x):
     [(residual_block, 500, 1502), (offset, 5000, 1), (transposed_tanh, 5000, 5000)],
 )
 def test_depth_needs_no_stack(block, depth, ops):
-    layers = _Layers(seed=1)
+    layers = Layers(seed=1)
     x = layers.f.input((1, 2, 3, 4))
     for _ in range(depth):
         x = block(layers, x)

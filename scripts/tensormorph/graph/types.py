@@ -1,13 +1,13 @@
 """MLIR types, and the NumPy types that hold their elements."""
 
 import functools
+import importlib
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
@@ -17,23 +17,43 @@ Array = NDArray[Any]
 
 DYNAMIC = -1
 
-DTYPES: dict[str, np.dtype[Any]] = {
-    "i1": np.dtype(np.bool_),
-    **{f"i{bits}": np.dtype(f"int{bits}") for bits in (8, 16, 32, 64)},
-    **{f"ui{bits}": np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64)},
-    **{f"f{bits}": np.dtype(f"float{bits}") for bits in (16, 32, 64)},
-    "bf16": np.dtype(ml_dtypes.bfloat16),
-    "f8E4M3FN": np.dtype(ml_dtypes.float8_e4m3fn),
-    "f8E5M2": np.dtype(ml_dtypes.float8_e5m2),
+_NUMPY_NAMES = {
+    "i1": "bool",
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    "bf16": "bfloat16",
+    "f8E4M3FN": "float8_e4m3fn",
+    "f8E5M2": "float8_e5m2",
     # Types without a twin in NumPy are held in the next wider one.
-    "i4": np.dtype(np.int8),
-    "i48": np.dtype(np.int64),
-    "index": np.dtype(np.int64),
-    **{f"si{bits}": np.dtype(f"int{bits}") for bits in (8, 16, 32, 64)},
+    "i4": "int8",
+    "i48": "int64",
+    "index": "int64",
+    **{f"si{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
 }
 
 _TENSOR = re.compile(r"tensor<(\*x|(?:(?:\d+|\?)x)*)(.*)>", re.DOTALL)
 _QUANTIZED = re.compile(r"!quant\.\w+<([iu])(\d+)")
+
+
+class _Dtypes(Mapping[str, np.dtype[Any]]):
+    """Imports ml_dtypes only for a type that needs it, since that takes most of a second."""
+
+    def __getitem__(self, element: str) -> np.dtype[Any]:
+        name = _NUMPY_NAMES[element]
+        if name not in np.sctypeDict:
+            importlib.import_module("ml_dtypes")  # Registers its types with NumPy.
+        return np.dtype(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NUMPY_NAMES)
+
+    def __len__(self) -> int:
+        return len(_NUMPY_NAMES)
+
+
+DTYPES = _Dtypes()
+"""The NumPy type for each of MLIR's element types."""
 
 
 def element_of(dtype: DTypeLike) -> str:
