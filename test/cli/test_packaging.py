@@ -1,0 +1,113 @@
+"""Each way to install does the main job from another folder, with nothing of the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+from cli_support import ROOT, conv_net
+
+import tensormorph
+from tensormorph import toolchain
+
+CLEAN = {
+    name: value
+    for name, value in os.environ.items()
+    if name not in ("PYTHONPATH", "TENSORMORPH_PLUGIN", "TENSORMORPH_PROFILE_PATH")
+}
+
+
+def run(*command, cwd, **variables):
+    done = subprocess.run(
+        command, cwd=cwd, env=CLEAN | variables, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+@pytest.fixture
+def elsewhere(tmp_path):
+    folder = tmp_path / "else where"
+    folder.mkdir()
+    (folder / "model.mlir").write_text(conv_net())
+    return folder
+
+
+def check_prefix(prefix, elsewhere):
+    """The driver and the plugin both optimize, with the profiles of this prefix."""
+    (prefix / "share/tensormorph/profiles/memory").rename(prefix / "share/tensormorph/profiles/own")
+    options = "ai-advisor=own min-profit=0 debug-ai=true"
+    plugin = f"--load-pass-plugin={prefix / 'lib' / toolchain.PLUGIN_NAME}"
+    for command in (
+        [prefix / "bin" / "tensormorph-opt", f"--tosa-opt={options}"],
+        [
+            toolchain.tool("mlir-opt"),
+            plugin,
+            f"--pass-pipeline=builtin.module(tosa-opt{{{options}}})",
+        ],
+    ):
+        done = run(*command, "model.mlir", cwd=elsewhere)
+        assert "tosa.conv2d" in done.stdout
+        assert "tosa.mul" not in done.stdout
+        assert "applied" in done.stderr
+
+
+def test_a_moved_cmake_install(tmp_path, elsewhere):
+    build = toolchain.plugin_path().parent
+    run("cmake", "--install", build, "--prefix", tmp_path / "first", cwd=tmp_path)
+    check_prefix((tmp_path / "first").rename(tmp_path / "moved here"), elsewhere)
+
+
+def test_the_debian_package(tmp_path, elsewhere):
+    configuration = toolchain.plugin_path().with_name("CPackConfig.cmake")
+    run("cpack", "--config", configuration, "-B", tmp_path, cwd=tmp_path)
+    [package] = tmp_path.glob(f"tensormorph_{tensormorph.__version__}_*.deb")
+    assert "mlir-22-tools" in run("dpkg-deb", "--field", package, "Depends", cwd=tmp_path).stdout
+    run("dpkg-deb", "--extract", package, "root", cwd=tmp_path)
+    check_prefix(tmp_path / "root" / "usr", elsewhere)
+
+
+def new_environment(folder):
+    """A virtual environment that borrows this one's dependencies, so nothing is downloaded."""
+    venv.create(folder, symlinks=True)
+    [site] = folder.glob("lib/python*/site-packages")
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return folder
+
+
+def check_environment(environment, elsewhere):
+    command = environment / "bin" / "tensormorph"
+    plugin = Path(run(command, "plugin-path", cwd=elsewhere).stdout.strip())
+    assert plugin.is_relative_to(environment.resolve())
+    compiled = run(command, "compile", "model.mlir", "--verify", "--advisor=compute", cwd=elsewhere)
+    assert "Verified" in compiled.stdout
+    run(command, "explain", "model.mlir", "-o", "page.html", cwd=elsewhere)
+    check_prefix(plugin.parents[1], elsewhere)
+
+
+def test_pip_installs_from_git_and_from_a_wheel(tmp_path, elsewhere):
+    """One test, so that the second build finds the first one's objects in ccache."""
+    git = ["git", "--git-dir=origin.git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    run(*git, "init", "--bare", cwd=tmp_path)
+    run(*git, f"--work-tree={ROOT}", "add", "--all", cwd=tmp_path)
+    run(*git, f"--work-tree={ROOT}", "commit", "--no-gpg-sign", "-m", "The work tree", cwd=tmp_path)
+    run("git", "clone", "origin.git", "clone", cwd=tmp_path)
+    # Both builds must see the same relative paths.
+    cached = {"TMPDIR": str(tmp_path), "SKBUILD_BUILD_DIR": "build"}
+    if shutil.which("ccache"):
+        cached |= {"CCACHE_DIR": str(tmp_path / "ccache"), "CCACHE_BASEDIR": str(tmp_path)}
+        cached |= {f"CMAKE_{language}_COMPILER_LAUNCHER": "ccache" for language in ("C", "CXX")}
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-cache-dir"]
+    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
+    run(*pip, "wheel", *offline, "./clone", cwd=tmp_path, **cached)
+    shutil.rmtree(tmp_path / "clone")
+    [wheel] = tmp_path.glob(f"tensormorph-{tensormorph.__version__}-py3-none-linux_*.whl")
+    for name, source in {"wheel": wheel, "git": f"git+file://{tmp_path / 'origin.git'}"}.items():
+        environment = new_environment(tmp_path / name)
+        install = ["--python", environment, "install", "--ignore-installed", *offline, source]
+        run(*pip, *install, cwd=tmp_path, **cached)
+        check_environment(environment, elsewhere)
