@@ -50,6 +50,13 @@ def best_times(runs: Sequence[tuple[Path, str]], rounds: int) -> list[float]:
     return [timings[key].best for key in runs]
 
 
+def own_time(bytecode: Path) -> float:
+    """The seconds that mlir-opt's own timer gives to tosa-opt."""
+    flags = ["--emit-bytecode", "--mlir-timing"]
+    timing = toolchain.run_pipeline(bytecode, [OURS], Path(os.devnull), flags=flags).stderr
+    return next(float(line.split()[0]) for line in timing.splitlines() if line.endswith(OURS))
+
+
 def residual_network(blocks: int) -> str:
     """Blocks of convolution, batch norm, skip connection and ReLU, as PyTorch exports them."""
     layers = Layers(seed=0)
@@ -75,11 +82,15 @@ def measure_model(model: Path, folder: Path, rounds: int) -> None:
 def measure_growth(folder: Path, rounds: int) -> None:
     files = [as_bytecode(residual_network(n), folder / f"{n}.mlirbc") for n in DEPTHS]
     times = best_times([(file, p) for file in files for p in (NO_PASS, OURS)], rounds)
-    whole = times[1::2]
-    added = [ours - idle for idle, ours in zip(times[::2], whole, strict=True)]
-    for depth, extra, total in zip(DEPTHS, added, whole, strict=True):
-        print(f"{depth} blocks: tosa-opt adds {extra * 1e3:.0f} ms to make {total * 1e3:.0f} ms")
-    print(f"  growth {added[1] / added[0]:.1f} times; of the whole run {whole[1] / whole[0]:.1f}")
+    own = [[own_time(file) for file in files] for _ in range(rounds)]
+    measures = {
+        "the whole run": times[1::2],
+        "the pass, by --mlir-timing": [min(column) for column in zip(*own, strict=True)],
+        "the run less one with no pass": [times[1] - times[0], times[3] - times[2]],
+    }
+    print(f"from {DEPTHS[0]} to {DEPTHS[1]} blocks:")
+    for name, (shallow, deep) in measures.items():
+        print(f"  {name}: {shallow * 1e3:.0f} to {deep * 1e3:.0f} ms, {deep / shallow:.1f} times")
 
 
 def main() -> None:

@@ -15,9 +15,6 @@ enum { MaxFusedLocations = 16 };
 // No graph needs this many rewrites for each op. Two rules that undid each other would.
 enum { RewritesPerOp = 100 };
 
-// The ops of a deep graph do not fit in the cache, so a sweep asks for them this far ahead.
-enum { PrefetchDistance = 16 };
-
 typedef struct {
   MlirOperation op;
   OpKind kind;
@@ -190,7 +187,7 @@ static void sweep(Driver *driver, Stage stage) {
   OpList *touched = &driver->rewriter.touched;
   for (int i = 0; i < driver->nodes.count; i++) {
     if (i + PrefetchDistance < driver->nodes.count)
-      __builtin_prefetch(driver->nodes.items[i + PrefetchDistance].op.ptr);
+      prefetchOp(driver->nodes.items[i + PrefetchDistance].op);
     if (!(opKindTraits(driver->nodes.items[i].kind) & roots))
       continue;
     visit(driver, driver->nodes.items[i], stage, false);

@@ -170,6 +170,8 @@ bool exclusiveElements(Rewriter *rewriter, MlirValue value, Elements *elements) 
 }
 
 void replaceOperand(Rewriter *rewriter, MlirOperation op, int index, MlirValue value) {
+  if (mlirValueEqual(opOperand(op, index), value))
+    return;
   suspectDead(rewriter, opProducer(op, index));
   mlirOperationSetOperand(op, index, value);
   touch(rewriter, op);
@@ -250,6 +252,10 @@ void eraseOp(Rewriter *rewriter, MlirOperation op) {
 }
 
 void destroyErasedOps(Rewriter *rewriter) {
-  while (rewriter->erased.count > 0)
-    mlirOperationDestroy(rewriter->erased.items[--rewriter->erased.count]);
+  OpList *erased = &rewriter->erased;
+  while (erased->count > 0) {
+    if (erased->count > PrefetchDistance)
+      prefetchOp(erased->items[erased->count - PrefetchDistance]);
+    mlirOperationDestroy(erased->items[--erased->count]);
+  }
 }

@@ -64,6 +64,15 @@ void interpose(Rewriter *rewriter, MlirValue original, MlirValue derived);
 // Gives an op that absorbed others the location of them all.
 void markAbsorbing(Rewriter *rewriter, MlirOperation op);
 
+// The ops of a deep graph do not fit in the cache, so loops over them ask this far ahead.
+enum { PrefetchDistance = 16 };
+
+// An op's results lie just before it, and its operands after it.
+static inline void prefetchOp(MlirOperation op) {
+  for (int offset = -16; offset < 176; offset += 64)
+    __builtin_prefetch((const char *)op.ptr + offset);
+}
+
 // For the driver.
 bool isErased(MlirOperation op);
 void eraseOp(Rewriter *rewriter, MlirOperation op);
