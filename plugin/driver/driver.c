@@ -9,8 +9,8 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <stdlib.h>
 
-// A rewrite of a whole region keeps one location, not one for every op in it.
-enum { MaxFusedLocations = 16 };
+// Beyond this a rewrite keeps one location, or merging a long chain would take quadratic time.
+enum { MaxFusedLocations = 32 };
 
 // No graph needs this many rewrites for each op. Two rules that undid each other would.
 enum { RewritesPerOp = 100 };
@@ -94,10 +94,14 @@ static void record(Driver *driver, Decision *decision, Verdict verdict, const ch
 // The anchor's location comes first: it is the one that a reader is shown.
 static MlirLocation fusedLocation(const Sketch *sketch) {
   MlirLocation parts[MaxFusedLocations + 1] = {mlirOperationGetLocation(sketch->anchor)};
-  if (sketch->removed.count == 0 || sketch->removed.count > MaxFusedLocations)
-    return parts[0];
-  for (int i = 0; i < sketch->removed.count; i++)
-    parts[i + 1] = sketch->removed.items[i].location;
+  unsigned total = 0;
+  for (int i = 0; i < sketch->removed.count; i++) {
+    MlirLocation part = sketch->removed.items[i].location;
+    total += mlirLocationIsAFused(part) ? mlirLocationFusedGetNumLocations(part) + 1 : 1;
+    if (total > MaxFusedLocations)
+      return parts[0];
+    parts[i + 1] = part;
+  }
   return mlirLocationFusedGet(mlirOperationGetContext(sketch->anchor), sketch->removed.count + 1,
                               parts, mlirAttributeGetNull());
 }

@@ -3,6 +3,7 @@
 
 #include "plugin/driver/driver.h"
 #include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
 
 static const OptionSpec advisorOption = {
@@ -136,9 +137,16 @@ typedef struct {
   bool debug, failed;
 } Run;
 
+// func.func, or its like in another dialect.
+static bool isFunction(MlirOperation op) {
+  MlirAttribute name = opAttribute(op, "sym_name");
+  return !mlirAttributeIsNull(name) && mlirAttributeIsAString(name) &&
+         !mlirAttributeIsNull(opAttribute(op, "function_type"));
+}
+
 static MlirWalkResult rewriteIfFunction(MlirOperation op, void *data) {
   Run *run = data;
-  if (!opIs(op, "func.func"))
+  if (!isFunction(op))
     return MlirWalkResultAdvance;
   DecisionLog log = run->decisions ? logOpen(op) : (DecisionLog){0};
   run->failed = !rewriteFunction(op, &run->options, run->decisions ? &log : NULL);

@@ -78,7 +78,7 @@ static bool findSources(Matcher *matcher, const AffineStep *step, bool cloning, 
     LIST_PUSH(matcher->scratch, fold->sources, source);
   }
   fold->map = identityMap(matcher->scratch, channels);
-  return true;
+  return fold->sources.count > 0;
 }
 
 static int64_t biasLength(const Fold *fold, const Source *source) {
@@ -96,8 +96,8 @@ static bool changesBias(const Fold *fold, const ChannelMap *map, const Source *s
          (map->scales || (map->offsets && !fold->keepsOffset));
 }
 
-static bool canAbsorb(Matcher *matcher, const Fold *fold, const ChannelMap *map) {
-  Element element = fold->sources.items[0].weights.anchor.element;
+static bool canAbsorb(Matcher *matcher, const Fold *fold, const ChannelMap *map, Element element) {
+
   for (int i = 0; i < fold->sources.count; i++) {
     Source *source = &fold->sources.items[i];
     if (map->scales && !canScaleWeights(matcher, &source->weights, map->scale + source->first))
@@ -121,7 +121,7 @@ static void gatherSteps(Matcher *matcher, AffineStep step, Fold *fold) {
   ChannelMap map;
   while (fold->steps.count < MaxChainLength &&
          extendMap(matcher->scratch, &fold->map, &step, axis, true, &map) &&
-         canAbsorb(matcher, fold, &map)) {
+         canAbsorb(matcher, fold, &map, step.tensor.element)) {
     fold->map = map;
     LIST_PUSH(matcher->scratch, fold->steps, step);
     MlirValue value = opResult(step.op);

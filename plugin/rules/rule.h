@@ -53,6 +53,10 @@ typedef struct {
   void (*build)(const void *match, Rewriter *rewriter);
 } Rule;
 
+#define RULE(rule, pass, stage) extern const Rule rule;
+#include "plugin/rules/table.def"
+#undef RULE
+
 // The pattern is there, but may not be rewritten. Returns false, for `return refuse(...)`.
 static inline bool refuse(Matcher *matcher, const char *reason) {
   matcher->reason = reason;

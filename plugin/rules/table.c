@@ -1,57 +1,9 @@
 #include "plugin/rules/table.h"
 
-extern const Rule gatherToSliceRule, simplePowerRule, scaleThroughMatmulRule, tileToBroadcastRule,
-    tiledMatmulRule, transposeIntoMatmulRule, foldElementwiseRule, foldMovementRule,
-    foldReductionRule, noOpRule, neutralOperandRule, multiplyByZeroRule, repeatedOpRule,
-    mergeReshapesRule, mergeCastsRule, mergeConcatsRule, mergePadsRule, mergeClampsRule,
-    sliceThroughRule, dropTensorCastRule, collapseChainRule, mergeDuplicatesRule, linearAfterRule,
-    linearBeforeRule, fusePadRule, mergeTransposesRule, transposesAcrossReshapeRule,
-    transposeBeforeCastRule, transposeRegionRule, bakeTransposeRule, transposeToReshapeRule,
-    boundToClampRule, fuseClampRule, cloneForLinearRule, cloneForClampRule, sinkConcatRule,
-    expandClampRule;
-
-// Within a stage, the first rule that matches an op wins.
 const RuleEntry ruleTable[] = {
-    {&tiledMatmulRule, PassAlgebraic, StageLocal}, // before the tile is evaluated
-    {&foldElementwiseRule, PassConstants, StageLocal},
-    {&foldMovementRule, PassConstants, StageLocal},
-    {&foldReductionRule, PassConstants, StageLocal},
-    {&noOpRule, PassAlgebraic, StageLocal},
-    {&neutralOperandRule, PassAlgebraic, StageLocal},
-    {&multiplyByZeroRule, PassAlgebraic, StageLocal},
-    {&tileToBroadcastRule, PassAlgebraic, StageLocal},
-    {&gatherToSliceRule, PassAlgebraic, StageLocal},
-    {&simplePowerRule, PassAlgebraic, StageLocal},
-    {&repeatedOpRule, PassAlgebraic, StageLocal},
-    {&mergeReshapesRule, PassAlgebraic, StageLocal},
-    {&mergeCastsRule, PassAlgebraic, StageLocal},
-    {&mergeConcatsRule, PassAlgebraic, StageLocal},
-    {&mergePadsRule, PassAlgebraic, StageLocal},
-    {&mergeClampsRule, PassAlgebraic, StageLocal},
-    {&sliceThroughRule, PassAlgebraic, StageLocal},
-    {&dropTensorCastRule, PassAlgebraic, StageLocal},
-    {&collapseChainRule, PassAlgebraic, StageChains},
-    {&mergeDuplicatesRule, PassAlgebraic, StageDuplicates},
-    {&linearAfterRule, PassLinear, StageLinear},
-    {&linearBeforeRule, PassLinear, StageLinear},
-    {&scaleThroughMatmulRule, PassLinear, StageLinear},
-    {&mergePadsRule, PassPadding, StageLocal},
-    {&fusePadRule, PassPadding, StageLocal},
-    {&mergeTransposesRule, PassTranspose, StageLocal},
-    {&transposesAcrossReshapeRule, PassTranspose, StageLocal},
-    {&transposeBeforeCastRule, PassTranspose, StageLocal},
-    {&dropTensorCastRule, PassTranspose, StageLocal},
-    {&transposeRegionRule, PassTranspose, StageRegions},
-    {&bakeTransposeRule, PassTranspose, StageBaking},
-    {&transposeIntoMatmulRule, PassTranspose, StageBaking},
-    {&transposeToReshapeRule, PassTranspose, StageReshapes},
-    {&mergeClampsRule, PassActivations, StageBounds},
-    {&boundToClampRule, PassActivations, StageBounds},
-    {&fuseClampRule, PassActivations, StageActivations},
-    {&cloneForLinearRule, PassFanout, StageFanout},
-    {&cloneForClampRule, PassFanout, StageFanout},
-    {&sinkConcatRule, PassConcat, StageConcat},
-    {&expandClampRule, PassExpand, StageActivations},
+#define RULE(rule, pass, stage) {&(rule), pass, stage},
+#include "plugin/rules/table.def"
+#undef RULE
 };
 
 const int ruleTableSize = COUNT_OF(ruleTable);

@@ -42,7 +42,7 @@ typedef struct {
   Stage stage;
 } RuleEntry;
 
-// A rule may stand twice; it then runs for the first of its passes that is on.
+// The lines of table.def.
 extern const RuleEntry ruleTable[];
 extern const int ruleTableSize;
 

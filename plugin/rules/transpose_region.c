@@ -12,14 +12,21 @@ static const void *sideKey(MlirOperation transpose, bool downstream) {
   return (const char *)transpose.ptr + downstream;
 }
 
+static void markIfBorder(Matcher *matcher, MlirOperation op, const Permutation *border,
+                         bool downstream) {
+  Permutation own;
+  if (permutationOf(op, &own) && permutationsEqual(&own, border))
+    pointerMapSet(matcher->sweep, matcher->judged, sideKey(op, downstream), 1);
+}
+
 static void markJudged(Matcher *matcher, const Region *region) {
   for (int i = 0; i < region->nets.count; i++) {
     const Net *net = &region->nets.items[i];
-    if (net->producer.kind == PinNew)
-      pointerMapSet(matcher->sweep, matcher->judged, sideKey(net->producer.op, true), 1);
+    if (net->producer.kind != PinMember)
+      markIfBorder(matcher, net->producer.op, &region->toOld, true);
     for (int j = 0; j < net->users.count; j++)
-      if (net->users.items[j].kind == PinNew)
-        pointerMapSet(matcher->sweep, matcher->judged, sideKey(net->users.items[j].op, false), 1);
+      if (net->users.items[j].kind != PinMember)
+        markIfBorder(matcher, net->users.items[j].op, &region->toNew, false);
   }
 }
 
@@ -138,9 +145,14 @@ static void describe(const void *data, Sketch *sketch) {
 static MlirValue permuteValue(Rewriter *rewriter, MlirValue value, const Permutation *permutation) {
   Tensor tensor = sketchTensor(value), permuted = permuteTensor(&tensor, permutation);
   insertAfter(rewriter, value);
-  return actsAsReshape(&tensor.shape, permutation)
-             ? createReshape(rewriter, value, typeOfTensor(&permuted))
-             : createTranspose(rewriter, value, permutation, typeOfTensor(&permuted));
+  if (!actsAsReshape(&tensor.shape, permutation))
+    return createTranspose(rewriter, value, permutation, typeOfTensor(&permuted));
+  // An expanded vector is expanded anew. Being of another rank, its source is not in the region.
+  MlirOperation producer = definingOp(value);
+  if (opKind(producer) == OpReshape &&
+      sketchTensor(opOperand(producer, 0)).shape.rank != tensor.shape.rank)
+    value = opOperand(producer, 0);
+  return createReshape(rewriter, value, typeOfTensor(&permuted));
 }
 
 static MlirValue valueInNewLayout(Rewriter *rewriter, const Region *region, const Net *net) {

@@ -70,8 +70,11 @@ bool planJoin(Matcher *matcher, const int64_t *lengths, Join *join) {
   join->kind = planConstants(matcher, join, lengths != NULL) ? JoinConstants : JoinValues;
   if (join->kind == JoinConstants)
     return true;
-  if (join->tensor.element == ElementOther || join->tensor.element == ElementI64)
-    return refuse(matcher, "TOSA has no concat for the operands' element type");
+  Element element = join->tensor.element;
+  if ((element == ElementOther || element == ElementI16 || element == ElementI64) &&
+      !mlirTypeEqual(join->tensor.elementType, sketchTensor(opResult(matcher->root)).elementType))
+    return refuse(matcher,
+                  "a concat of the operands' type needs a TOSA extension that the graph may lack");
   return joinShapes(join, false) || refuse(matcher, "the operands' shapes do not concatenate");
 }
 

@@ -1,6 +1,7 @@
 #include "plugin/rules/common/path.h"
 
-enum { MaxActivationOps = 32 };
+// Bounds on the search for an activation, to keep it from growing with the graph.
+enum { MaxActivationOps = 32, MaxUsesSearched = 64 };
 
 bool isLayoutOp(MlirOperation op) { return opIs(op, "tosa.transpose") || opIs(op, "tosa.reshape"); }
 
@@ -65,7 +66,10 @@ static int waysInto(const Cone *cone, MlirOperation op) {
 bool isPartOfActivation(const Path *path, MlirOperation user) {
   Cone cone = {{path->end, opResult(user)}, {ViaOthers, ViaUser}, 2};
   for (int i = 0; i < cone.count; i++) {
+    int searched = 0;
     FOR_EACH_USE(use, cone.values[i]) {
+      if (++searched > MaxUsesSearched)
+        break;
       MlirOperation op = mlirOpOperandGetOwner(use);
       int ways = waysInto(&cone, op);
       if (ways == (ViaUser | ViaOthers))

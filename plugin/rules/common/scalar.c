@@ -5,7 +5,7 @@
 static double extremeReal(bool maximum, double a, double b, bool ignoreNan) {
   if (isnan(a) || isnan(b))
     return ignoreNan ? fmax(a, b) : NAN;
-  return (maximum ? a >= b : a < b) ? a : b;
+  return (a >= b) == maximum ? a : b;
 }
 
 static bool evaluateUnaryReal(OpKind kind, double a, double *result) {

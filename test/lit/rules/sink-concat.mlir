@@ -213,6 +213,18 @@ func.func @dynamic_inner_size(%arg0: tensor<1x?x4xf32>, %arg1: tensor<1x?x4xf32>
   return %4 : tensor<?x4xf32>
 }
 
+// CHECK-LABEL: @int16_operands(
+// CHECK: tosa.cast
+// CHECK: tosa.cast
+// CHECK: tosa.concat
+// LOG: @int16_operands: sink-concat refused: a concat of the operands' type needs
+func.func @int16_operands(%arg0: tensor<2x3xi16>, %arg1: tensor<1x3xi16>) -> tensor<3x3xi32> {
+  %0 = tosa.cast %arg0 : (tensor<2x3xi16>) -> tensor<2x3xi32>
+  %1 = tosa.cast %arg1 : (tensor<1x3xi16>) -> tensor<1x3xi32>
+  %2 = tosa.concat %0, %1 {axis = 0 : i32} : (tensor<2x3xi32>, tensor<1x3xi32>) -> tensor<3x3xi32>
+  return %2 : tensor<3x3xi32>
+}
+
 // CHECK-LABEL: @other_bounds(
 // CHECK: tosa.clamp
 // CHECK: tosa.clamp

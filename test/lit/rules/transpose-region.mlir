@@ -158,6 +158,19 @@ func.func @channel_shuffle(%arg0: tensor<1x2x3x2xf32>, %arg1: tensor<1x2x3x2xf32
   return %11 : tensor<1x2x3x2xf32>
 }
 
+// CHECK-LABEL: @expanded_vector(
+// CHECK: tosa.reshape %arg1{{.*}}-> tensor<1x1x1x2xf32>
+// CHECK: tosa.add %arg0
+// LOG: @expanded_vector: transpose-region applied
+func.func @expanded_vector(%arg0: tensor<1x3x4x2xf32>, %arg1: tensor<2xf32>) -> tensor<1x3x4x2xf32> {
+  %0 = tosa.transpose %arg0 {perms = array<i32: 0, 3, 1, 2>} : (tensor<1x3x4x2xf32>) -> tensor<1x2x3x4xf32>
+  %1 = tosa.const_shape {values = dense<[1, 2, 1, 1]> : tensor<4xindex>} : () -> !tosa.shape<4>
+  %2 = tosa.reshape %arg1, %1 : (tensor<2xf32>, !tosa.shape<4>) -> tensor<1x2x1x1xf32>
+  %3 = tosa.add %0, %2 : (tensor<1x2x3x4xf32>, tensor<1x2x1x1xf32>) -> tensor<1x2x3x4xf32>
+  %4 = tosa.transpose %3 {perms = array<i32: 0, 2, 3, 1>} : (tensor<1x2x3x4xf32>) -> tensor<1x3x4x2xf32>
+  return %4 : tensor<1x3x4x2xf32>
+}
+
 // CHECK-LABEL: @dynamic_batch(
 // CHECK: tosa.tanh %arg0
 // LOG: @dynamic_batch: transpose-region applied
