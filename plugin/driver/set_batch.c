@@ -10,7 +10,7 @@
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
 
-static const char inference[] = "tosa-infer-shapes";
+#define INFERENCE "tosa-infer-shapes"
 
 static const OptionSpec sizeOption = {"size", OptionInteger, "1", "The batch size"};
 
@@ -146,7 +146,7 @@ static bool pinFunction(Pinning *pinning, MlirOperation function) {
     }
   }
   if (!updateSignature(function, entry, (MlirOperation){NULL}) ||
-      !hostRunPipeline(pinning->pass, function, inference))
+      !hostRunPipeline(pinning->pass, function, INFERENCE))
     return fail(mlirOperationGetLocation(function),
                 "size: the graph does not work with a batch of %lld",
                 (long long)optionInteger(pinning->pass, &sizeOption));
@@ -181,7 +181,7 @@ static bool prepare(const PassSpec *spec, PassInstance *pass, MlirContext contex
 }
 
 static void addDialects(MlirDialectRegistry registry) {
-  hostAddPipelineDialects(registry, inference);
+  hostAddPipelineDialects(registry, "func.func(" INFERENCE ")");
 }
 
 void registerSetBatchPass(void) {

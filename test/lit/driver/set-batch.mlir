@@ -1,6 +1,7 @@
 // RUN: %pass(tensormorph-set-batch{size=5}) %s | FileCheck %s
 // RUN: %pass(tensormorph-set-batch{size=2}) %S/Inputs/block.mlir \
 // RUN:   | FileCheck %s --check-prefix=BLOCK --implicit-check-not=? --implicit-check-not=tensor.cast
+// RUN: %pass(tensormorph-set-batch) %S/Inputs/block.mlir -o /dev/null 2>&1 | count 0
 // RUN: not %pass(tensormorph-set-batch{size=4}) %s 2>&1 | FileCheck %s --check-prefix=MISFIT
 
 // BLOCK: @block(%arg0: tensor<2x2x3x4xf32>) -> tensor<2x2x4x5xf32>
