@@ -4,9 +4,10 @@
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 
-usage="usage: scripts/setup.sh [--tests] [--lint] [-DCMAKE_OPTION=VALUE ...]
-  --tests  also install what the tests need, PyTorch and the other front ends included
-  --lint   also install clang-format and clang-tidy"
+usage="usage: scripts/setup.sh [--tests] [--lint] [--extra=NAME] [-DCMAKE_OPTION=VALUE ...]
+  --tests       also install what the tests need, PyTorch and the other front ends included
+  --lint        also install clang-format and clang-tidy
+  --extra=NAME  also install an extra of the Python package, such as torch or tflite"
 
 mlir_packages=(mlir-22-tools libmlir-22-dev llvm-22-dev llvm-22-tools clang-22 libomp-22-dev)
 build_packages=(cmake g++ libjansson-dev ninja-build pkgconf python3-venv)
@@ -19,15 +20,16 @@ fail() {
 }
 
 packages=("${mlir_packages[@]}" "${build_packages[@]}")
-requirement=.
+extras=
 cmake_options=()
 for argument; do
   case $argument in
   --tests)
     packages+=("${test_packages[@]}")
-    requirement='.[dev]'
+    extras+=,dev
     ;;
   --lint) packages+=("${lint_packages[@]}") ;;
+  --extra=?*) extras+=,${argument#--extra=} ;;
   -D*) cmake_options+=("$argument") ;;
   -h | --help) echo "$usage" && exit ;;
   *) fail "unknown argument $argument"$'\n'"$usage" ;;
@@ -55,7 +57,7 @@ Debian 12 has MLIR 22 in its security suite (bookworm-security); other releases 
 }
 
 install_python_packages() {
-  local stamp=.venv/installed wanted
+  local stamp=.venv/installed requirement=.${extras:+[${extras#,}]} wanted
   wanted="$(cksum <pyproject.toml) $PWD $requirement"
   grep -qsxF "$wanted" $stamp && return
   [[ -x .venv/bin/pip ]] || python3 -m venv .venv ||

@@ -42,7 +42,9 @@ def sanitizer_environment(build):
     for name in ("FileCheck", "clang", "count", "mlir-translate", "not", "split-file"):
         (tools / name).unlink(missing_ok=True)
         (tools / name).symlink_to(LLVM_BIN / name)
-    command = shlex.join(["env", f"LD_PRELOAD={preloaded[0]}", str(LLVM_BIN / "mlir-opt")])
+    # Preloaded, the plugin is still mapped at exit, when the leak check needs its data and symbols.
+    preload = f"LD_PRELOAD={preloaded[0]}:{plugin.name}"
+    command = shlex.join(["env", preload, f"LD_LIBRARY_PATH={build}", str(LLVM_BIN / "mlir-opt")])
     (tools / "mlir-opt").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     (tools / "mlir-opt").chmod(0o755)
     return {

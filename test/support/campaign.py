@@ -33,13 +33,13 @@ def rewrite_plan():
 
 def kernel_plan():
     return [
-        (KernelCheck(advisor="memory"), odd_sample, 0.3),
+        (KernelCheck(advisor="memory"), odd_sample, 0.24),
         (KernelCheck(rewrite=False), odd_sample, 0.15),
         (KernelCheck(fp_mode="strict", threads=2), odd_sample, 0.15),
         (KernelCheck(threads=3, pass_options={"erase-fused-clamps": True}), odd_sample, 0.15),
         (KernelCheck(target="scalar"), odd_sample, 0.13),
-        (KernelCheck(), large_sample, 0.06),
-        (KernelCheck(threads=3), large_sample, 0.04),
+        (KernelCheck(), large_sample, 0.1),
+        (KernelCheck(threads=3), large_sample, 0.06),
         (KernelCheck(target="scalar", threads=2), large_sample, 0.02),
     ]
 

@@ -290,13 +290,23 @@ def gather(g, x, indices=None):
 
 def resize(g, x):
     x = storage_type(g, with_rank(g, x, 4))
-    mode, (batch, rows, columns, channels) = g.pick("NEAREST_NEIGHBOR", "BILINEAR"), x.type.shape
-    # Doubles the size, with the centres or the corners of the pixels aligned.
-    offset = 0 if g.style.stock_safe and not x.type.is_float else g.pick(-1, 0)
-    shapes = [g.const_shape(values) for values in ([4, 2, 4, 2], [offset] * 2, [offset + 2] * 2)]
+    mode, shape = g.pick("NEAREST_NEIGHBOR", "BILINEAR"), list(x.type.shape)
+    scale, offsets, borders = [], [], []
+    for axis in (1, 2):
+        numerator, denominator = g.pick((4, 2), (4, 2), (2, 1), (6, 2), (3, 2), (1, 1), (2, 3))
+        lowest = 0 if g.style.stock_safe and not x.type.is_float else -(numerator // 2)
+        offset = g.between(lowest, 0)
+        span = (shape[axis] - 1) * numerator - offset
+        reach = span + g.between(0, numerator - 1)
+        shape[axis] = reach // denominator + 1
+        scale += [numerator, denominator]
+        offsets.append(offset)
+        borders.append(reach - reach % denominator - span)
     element = "i32" if mode == "BILINEAR" and not x.type.is_float else x.type.element
-    result = Type((batch, 2 * rows, 2 * columns, channels), element)
-    return g.op("resize", [x, *shapes], result, {"mode": f"#tosa.resize_mode<{mode}>"})
+    operands = [x, *map(g.const_shape, (scale, offsets, borders))]
+    return g.op(
+        "resize", operands, Type.tensor(shape, element), {"mode": f"#tosa.resize_mode<{mode}>"}
+    )
 
 
 def window(g, extents, pooling=False):
@@ -352,7 +362,7 @@ def convolution(g, x, name=None, input_zp=None, channels=None, geometry=None):
         layout = [*kernel, depth, g.pick(1, 1, 1, 2, 3)]
         channels = depth * layout[3]
     elif name == "transpose_conv2d":
-        kernel, stride = [g.between(1, 3), g.between(1, 3)], [g.between(1, 2), g.between(1, 2)]
+        kernel, stride = [g.between(1, 4), g.between(1, 4)], [g.between(1, 3), g.between(1, 3)]
         layout = [channels, *kernel, depth]
         amounts = [g.pick(0, 0, 1, -1 if kernel[i // 2] > 2 else 0) for i in range(4)]
     scale = math.sqrt(channels / math.prod(layout))

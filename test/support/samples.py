@@ -13,6 +13,7 @@ GENERIC = ("--mlir-print-op-generic", "--mlir-disable-threading")
 SPECIAL_FLOATS = (np.nan, np.inf, -np.inf, -0.0, 0.0)
 # Keeps most sums and products of i32 in range, since TOSA does not define an overflow.
 WIDEST_INTEGER = 40_000
+ENOUGH_PROBLEMS = 3
 
 
 @dataclass
@@ -109,7 +110,9 @@ def isolating_errors(check, samples):
             return {samples[0].name: f"tool failed: {error}"}
         middle = len(samples) // 2
         problems = isolating_errors(check, samples[:middle])
-        problems |= isolating_errors(check, samples[middle:])
+        # A tool that fails on everything would otherwise run twice for each sample.
+        if len(problems) < ENOUGH_PROBLEMS:
+            problems |= isolating_errors(check, samples[middle:])
         if not problems:
             raise
         return problems

@@ -17,7 +17,7 @@ LARGE_SIZES = Style(
     extents=(7, 12, 13, 14, 17, 23, 28, 31),
     channels=(16, 24, 33, 48, 64, 67, 96, 128, 131, 200),
     dynamic=0,
-    special=0,
+    special=0.1,
 )
 
 
@@ -56,7 +56,10 @@ def square(g, x, name, size, channels=None, stride=1):
     if min(amounts) < 0:
         return square(g, x, name, size, channels)
     geometry = [size] * 2, [stride] * 2, [1, 1], amounts
-    x = ops.convolution(g, x, name, channels=channels, geometry=geometry)
+    return activated(g, ops.convolution(g, x, name, channels=channels, geometry=geometry))
+
+
+def activated(g, x):
     x = x if x.type.is_float else ops.rescale(g, x, "i8")
     return g.pick(ops.clamp, layers.spelled_activation, lambda g, x: x)(g, x)
 
@@ -89,10 +92,43 @@ def dense_layer(g, x):
     return layers.tail(g, ops.matmul(g, x))
 
 
+def wide_chain(g, x):
+    """Few channels to many and back, where the tensor between is worth keeping out of memory."""
+    channels = g.pick(40, 48, 61, 72) * (1 if x.type.is_float else 2)
+    wide = square(g, x, "conv2d", g.pick(1, 1, 3), channels)
+    if g.chance(0.3):
+        wide = ops.pool(g, wide)
+    else:
+        wide = activated(g, ops.convolution(g, wide, "depthwise_conv2d"))
+    result = square(g, wide, "conv2d", 1, x.type.shape[3]) if g.chance(0.7) else wide
+    return g.add(result, x) if result.type == x.type and x.type.is_float else result
+
+
+def stem(g, x):
+    """The first layer of a network whose input has its channels first."""
+    image = g.transpose(
+        g.input([x.type.shape[i] for i in layers.TO_NCHW], x.type.element), layers.TO_NHWC
+    )
+    x = square(g, image, "conv2d", g.pick(3, 5, 7), g.pick(16, 32, 37), stride=g.pick(1, 2, 2))
+    return ops.pool(g, x) if g.chance(0.5) else x
+
+
+def upsampled(g, x):
+    if g.chance(0.5):
+        return layers.tail(g, ops.resize(g, x))
+    return layers.tail(g, ops.convolution(g, x, "transpose_conv2d"))
+
+
+def matrix_by_vector(g, x):
+    return square(g, g.reshape(x, [1, 1, 1, x.type.size]), "conv2d", 1)
+
+
 KERNEL_MOTIFS = (
     *[layers.layer] * 5,
     *[layers.any_op, view] * 3,
-    *[pooled, dense_layer, ops.reduce] * 2,
+    *[pooled, dense_layer, ops.reduce, upsampled] * 2,
+    matrix_by_vector,
+    layers.attention,
     softmax,
     layer_norm,
     residual_block,
@@ -115,6 +151,12 @@ def odd_sample(seed):
 def large_sample(seed):
     """Layers large enough for cache blocking, Winograd's algorithm and several threads."""
     g = RandomGraph(f"large{seed}", seed, LARGE_SIZES)
-    x = g.input([g.pick(1, 1, 1, 2), *g.shape(4)[1:]], g.pick(*LARGE_SIZES.elements))
-    g.outputs.append(g.pick(*LARGE_MOTIFS)(g, x))
+    if g.chance(0.35):
+        shape, motif = (
+            [g.between(41, 67), g.between(41, 67), g.between(1, 11)],
+            g.pick(wide_chain, wide_chain, stem),
+        )
+    else:
+        shape, motif = g.shape(4)[1:], g.pick(*LARGE_MOTIFS)
+    g.outputs.append(motif(g, g.input([g.pick(1, 1, 1, 2), *shape], g.pick(*LARGE_SIZES.elements))))
     return g.sample()
