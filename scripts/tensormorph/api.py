@@ -32,7 +32,7 @@ def compile(
         model = models.prepare(
             module_or_path, folder, example_inputs, batch=batch, function=function
         )
-        model = models.with_static_shapes(model, folder, example_inputs or ())
+        model = models.with_static_shapes(model, folder, batch=models.default_batch(module_or_path))
         library = folder / (Path(output).name if output else "model.so")
         signatures = native.compile_library(model, library, options)
         if output:

@@ -1,10 +1,9 @@
 """From what the user gave to a TOSA file that every later step can read."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from tensormorph import frontends, graph, progress, toolchain
 
@@ -53,10 +52,10 @@ def _infer_outputs(model: Path, output: Path) -> Path:
     return _write(module, [], output)
 
 
-def _example_batch(function: graph.Function, example_inputs: Sequence[Any]) -> int | None:
-    for tensor, example in zip(function.inputs, example_inputs, strict=False):
-        if tensor.shape[:1] == (graph.DYNAMIC,) and (shape := np.shape(example)):
-            return int(shape[0])
+def default_batch(source: object) -> int | None:
+    """1 for a .tflite file, as in LiteRT. For other models, the user must choose."""
+    if isinstance(source, str | os.PathLike) and frontends.file_kind(Path(source)) == "tflite":
+        return 1
     return None
 
 
@@ -73,10 +72,12 @@ def with_static_shapes(
 
     public = public_functions()
     if any(tensor.shape[:1] == (graph.DYNAMIC,) for each in public for tensor in each.inputs):
-        batch = _example_batch(public[0], example_inputs) or batch
-        if batch is None:
+        if example_inputs:
+            model = frontends.load(model, example_inputs, None, folder)
+        elif batch:
+            model = frontends.load(model, None, batch, folder)
+        else:
             return model
-        model = frontends.load(model, None, batch, folder)
         public = public_functions()
     if all(tensor.is_static for each in public for tensor in each.outputs):
         return model

@@ -35,9 +35,7 @@ class CompiledFunction:
         self._entry.restype = None
 
     def __repr__(self) -> str:
-        inputs = ", ".join(map(str, self.signature.inputs))
-        outputs = ", ".join(map(str, self.signature.outputs))
-        return f"<compiled {self.signature.name}({inputs}) -> ({outputs})>"
+        return f"<compiled {self.signature.name}{self.signature.type_text}>"
 
     def __call__(self, *inputs: ArrayLike) -> Any:
         """The output array or, if there is not exactly one, a tuple of them."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from tensormorph.errors import TensorMorphError
 from tensormorph.graph import DYNAMIC, Function, Module, Type
+from tensormorph.graph.ir import function_type
 from tensormorph.graph.syntax import quote, symbol_reference
 
 TABLE_SYMBOL = "tensormorph_signatures"
@@ -40,6 +41,10 @@ class Signature:
     """Its name in C."""
     inputs: tuple[Type, ...]
     outputs: tuple[Type, ...]
+
+    @property
+    def type_text(self) -> str:
+        return function_type(self.inputs, self.outputs)
 
     @property
     def keeps_name_as_alias(self) -> bool:

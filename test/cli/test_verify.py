@@ -53,6 +53,14 @@ def test_a_right_model_passes(tensormorph):
     assert "floats within 0.0001" in result.out
 
 
+def test_own_inputs_pin_a_dynamic_batch(tensormorph):
+    write("dynamic.mlir", doubler(shape=(graph.DYNAMIC, 3)))
+    np.save("x.npy", np.full((5, 3), NAN))
+    result = tensormorph("verify", "dynamic.mlir", "--inputs", "x.npy")
+    assert result.status == 0
+    assert "15 of 15 values are NaN or infinite in both" in result.out
+
+
 def test_the_first_rewrite_that_differs_is_named(tensormorph):
     """Under fp-mode=finite, x * 0 becomes 0, which differs for the NaN that the user gives."""
     f = Builder()

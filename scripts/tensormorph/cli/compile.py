@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tensormorph import files, native
+from tensormorph import files, models, native
 from tensormorph.cli import EXIT_DIFFERENT, options, verify
 
 
@@ -31,14 +31,19 @@ def run(arguments: argparse.Namespace) -> int:
     options.check_spares_model(arguments, output)
     header = native.header_path(output)
     chosen = options.compile_options(arguments)
-    tuned = arguments.inputs or arguments.seed is not None or arguments.tolerance is not None
-    with options.open_model_to_run(arguments) as model, files.scratch_folder() as folder:
-        verifier = verify.verifier_for(model, arguments) if arguments.verify or tuned else None
+    given = arguments.inputs or arguments.seed is not None or arguments.tolerance is not None
+    verifying = arguments.verify or given
+    batch = models.default_batch(arguments.model)
+    with options.open_model_to_run(arguments, batch) as model, files.scratch_folder() as folder:
         library = folder / output.name
         signatures = native.compile_library(model, library, chosen)
-        if verifier and not verify.check_and_print(verifier, library, chosen):
-            print(f"{output} was not written.")
-            return EXIT_DIFFERENT
+        if verifying:
+            verifier = verify.verifier_for(model, arguments)
+            if not verify.check_and_print(verifier, library, chosen):
+                print(f"{output} was not written.")
+                return EXIT_DIFFERENT
         native.publish(library, output, signatures, chosen)
-    print(f"Wrote {output} and {header}: {', '.join(each.symbol for each in signatures)}")
+    print(f"Wrote {output} and {header}")
+    for function in signatures:
+        print(f"  {function.symbol}{function.type_text}")
     return 0

@@ -59,5 +59,5 @@ def run(arguments: argparse.Namespace) -> int:
             files.write_text(arguments.model, example.network())
         elif arguments.save:
             raise TensorMorphError("--save keeps the generated network, so it takes no model")
-        with options.open_model_to_run(arguments, batch=1) as model:
+        with options.open_model_to_run(arguments, default_batch=1) as model:
             return _demonstrate(model, folder / "example.so", arguments)

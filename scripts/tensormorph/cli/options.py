@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tensormorph import files, models, native, targets
 from tensormorph.errors import TensorMorphError
+from tensormorph.verification import inputs
 
 _DEFAULTS = native.Options()
 _OWN_FLAGS = {"fp-mode": "--fp-mode", "ai-advisor": "--advisor", "min-profit": "--min-profit"}
@@ -59,10 +60,11 @@ def open_model(arguments: argparse.Namespace) -> Iterator[Path]:
 
 
 @contextmanager
-def open_model_to_run(arguments: argparse.Namespace, batch: int | None = None) -> Iterator[Path]:
-    """As `open_model`, with static shapes where they can be had. `batch` is the default batch."""
+def open_model_to_run(arguments: argparse.Namespace, default_batch: int | None) -> Iterator[Path]:
+    """As `open_model`, with static shapes where they can be had."""
+    examples = [array for path in arguments.inputs for array in inputs.read(path)]
     with open_model(arguments) as model:
-        yield models.with_static_shapes(model, model.parent, batch=batch)
+        yield models.with_static_shapes(model, model.parent, examples, default_batch)
 
 
 def check_spares_model(arguments: argparse.Namespace, output: Path) -> None:

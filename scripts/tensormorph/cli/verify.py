@@ -62,7 +62,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     chosen = options.compile_options(arguments)
-    with options.open_model_to_run(arguments) as model, files.scratch_folder() as folder:
-        verifier = verifier_for(model, arguments)
+    with (
+        options.open_model_to_run(arguments, default_batch=1) as model,
+        files.scratch_folder() as folder,
+    ):
         native.compile_library(model, folder / "model.so", chosen)
+        verifier = verifier_for(model, arguments)
         return 0 if check_and_print(verifier, folder / "model.so", chosen) else EXIT_DIFFERENT

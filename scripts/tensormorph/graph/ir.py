@@ -147,8 +147,7 @@ class Function:
         return parse_function_type(self.op.attributes["function_type"])[1]
 
     def set_type(self, inputs: Iterable[Type], outputs: Iterable[Type]) -> None:
-        spelled = f"({', '.join(map(str, inputs))}) -> ({', '.join(map(str, outputs))})"
-        self.op.attributes["function_type"] = spelled
+        self.op.attributes["function_type"] = function_type(inputs, outputs)
 
     def walk(self) -> Iterator[Op]:
         return self.op.walk()
@@ -180,6 +179,10 @@ class Module:
         raise TensorMorphError(
             f"the model has no function {name or 'to run'} (public functions: {known})"
         )
+
+
+def function_type(inputs: Iterable[Type], outputs: Iterable[Type]) -> str:
+    return f"({', '.join(map(str, inputs))}) -> ({', '.join(map(str, outputs))})"
 
 
 def parse_function_type(text: str) -> tuple[list[Type], list[Type]]:

@@ -47,7 +47,8 @@ def _in_argument_order(names: list[str]) -> list[str]:
     return sorted(names, key=numbers.__getitem__) if len(numbers) == len(names) else names
 
 
-def _read(path: Path) -> list[Array]:
+def read(path: Path) -> list[Array]:
+    """The arrays in a .npy or .npz file."""
     try:
         loaded = np.load(path)
         if isinstance(loaded, np.ndarray):
@@ -77,7 +78,7 @@ def _converted(array: Array, tensor: Type, origin: str) -> Array:
 
 def from_files(paths: Sequence[Path], types: Sequence[Type]) -> list[Array]:
     """The arrays in .npy and .npz files, in order, as the model's inputs."""
-    found = [(array, path) for path in paths for array in _read(path)]
+    found = [(array, path) for path in paths for array in read(path)]
     if len(found) != len(types):
         raise TensorMorphError(
             f"the model takes {len(types)} input(s) ({', '.join(map(str, types))}), but "
