@@ -21,6 +21,7 @@ void registerTensorMorphPasses(void) {
   registerSetBatchPass();
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the host finds it by name.
 __attribute__((visibility("default"))) PassPluginInfo mlirGetPassPluginInfo(void) {
   return (PassPluginInfo){PassPluginApiVersion, "TensorMorph", TENSORMORPH_VERSION,
                           registerTensorMorphPasses};

@@ -41,8 +41,8 @@ void arenaFreeDetached(void *data);
   }
 
 #define LIST_PUSH(arena, list, item)                                                               \
-  ((list).items =                                                                                  \
-       arenaReserve(arena, (list).items, (list).count, &(list).capacity, sizeof *(list).items),    \
+  ((list).items = (__typeof__((list).items))arenaReserve(                                          \
+       arena, (void *)(list).items, (list).count, &(list).capacity, sizeof *(list).items),         \
    (list).items[(list).count] = (item), (void)(list).count++)
 
 void *arenaReserve(Arena *arena, void *items, int count, int *capacity, size_t size);

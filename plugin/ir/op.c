@@ -17,6 +17,8 @@ bool opIs(MlirOperation op, const char *name) {
   return !mlirOperationIsNull(op) && strcmp(opName(op), name) == 0;
 }
 
+bool isTosa(MlirOperation op) { return strncmp(opName(op), "tosa.", 5) == 0; }
+
 MlirOperation definingOp(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){NULL};
 }

@@ -28,6 +28,8 @@ MlirStringRef stringRef(const char *text);
 const char *opName(MlirOperation op);
 bool opIs(MlirOperation op, const char *name);
 
+bool isTosa(MlirOperation op);
+
 // Null for a block argument.
 MlirOperation definingOp(MlirValue value);
 

@@ -51,8 +51,7 @@ static json_t *describeKernel(MlirOperation kernel) {
 }
 
 static bool leftToStock(MlirOperation op) {
-  return strncmp(opName(op), "tosa.", 5) == 0 && strncmp(opName(op), "tosa.const", 10) != 0 &&
-         !opIs(op, "tosa.yield");
+  return isTosa(op) && strncmp(opName(op), "tosa.const", 10) != 0 && !opIs(op, "tosa.yield");
 }
 
 void recordKernels(Arena *arena, Inventory *inventory, MlirOperation function) {

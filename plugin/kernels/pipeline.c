@@ -9,6 +9,7 @@
 #include "plugin/kernels/llvm/globals.h"
 #include "plugin/kernels/llvm/outline.h"
 #include "plugin/kernels/llvm/pool.h"
+#include "plugin/kernels/llvm/signless.h"
 #include "plugin/kernels/llvm/timers.h"
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/Bufferization.h>
@@ -23,6 +24,8 @@
 // Stock lowering would drop a fused activation without a word.
 #define EXPAND_ACTIVATIONS "tensormorph-expand-activations"
 
+#define INFER_SHAPES "func.func(tosa-infer-shapes)"
+
 #define DECOMPOSE "func.func(tosa-optional-decompositions)"
 
 // Listed singly because tosa-to-linalg-pipeline also validates, and rejects valid models.
@@ -31,7 +34,8 @@
   "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor,reconcile-unrealized-casts"
 
 #define BUFFERIZE                                                                                  \
-  "func.func(canonicalize,linalg-fuse-elementwise-ops,canonicalize),"                              \
+  "func.func(convert-elementwise-to-linalg,canonicalize,linalg-fuse-elementwise-ops,canonicalize)" \
+  ","                                                                                              \
   "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "               \
   "function-boundary-type-conversion=identity-layout-map},func.func(canonicalize)"
 
@@ -56,8 +60,8 @@ void addKernelDialects(MlirDialectRegistry registry) {
 
 void addPipelineDialects(MlirDialectRegistry registry) {
   addKernelDialects(registry);
-  hostAddPipelineDialects(registry, DECOMPOSE "," TOSA_TO_LINALG "," BUFFERIZE "," DEALLOCATE
-                                              "," TO_OPENMP "," TO_LLVM);
+  hostAddPipelineDialects(registry, INFER_SHAPES "," DECOMPOSE "," TOSA_TO_LINALG "," BUFFERIZE
+                                                 "," DEALLOCATE "," TO_OPENMP "," TO_LLVM);
 }
 
 static OpList definedFunctions(Arena *arena, MlirOperation root) {
@@ -161,6 +165,10 @@ static void annotateFunctions(Arena *arena, MlirOperation module, const Target *
 static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
                            MlirOperation shelf) {
   int64_t workspaceBytes = 0;
+  if (hasLooseShapes(arena, module) && !hostRunPipeline(job->pass, module, INFER_SHAPES))
+    return false;
+  if (!checkLowerable(arena, module))
+    return false;
   useSignlessTypes(arena, module);
   chooseEntryPoints(arena, module);
   if (!lowerKernels(arena, module, job))

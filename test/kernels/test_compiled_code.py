@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from kernel_layers import Net, sample
 
+from support.cases import TEST_FOLDER
 from support.compiled import CompiledCheck, KernelCheck
 from support.samples import Sample, joined
 from tensormorph import graph, linker, native, signature, stock, toolchain
@@ -147,3 +148,24 @@ def test_a_file_that_cannot_be_written_is_named(option, tmp_path):
     lowering = toolchain.pass_with_options("tensormorph-to-llvm", {option: path})
     with pytest.raises(toolchain.ToolError, match=f"{option}: cannot write .*No such file"):
         toolchain.run_pipeline(joined([sample("attention")]), [lowering])
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        ("shapes/unranked-mixed-with-ranked", "on a tensor of unknown rank"),
+        ("shapes/elided-weights", "data is elided or cut short"),
+    ],
+)
+def test_what_cannot_be_compiled_is_named(case, message):
+    with pytest.raises(toolchain.ToolError, match=message):
+        toolchain.run_pipeline(TEST_FOLDER / "cases" / f"{case}.mlir", ["tensormorph-to-llvm"])
+
+
+def test_unsigned_values_keep_their_sign():
+    g = Net("main")
+    x = g.transpose(g.input((2, 2), "ui8"), (1, 0))
+    function = native.load(g.finish(g.cast(x, "f32"), g.clamp(x, 3, 200)))
+    widened, clamped = function(np.array([[0, 127], [128, 255]], "u1"))
+    assert widened.tolist() == [[0, 128], [127, 255]]
+    assert clamped.tolist() == [[3, 128], [127, 200]]

@@ -12,6 +12,12 @@ View newBuffer(Arena *arena, BufferKind kind, Element element, const Shape *shap
   return (View){buffer, 0, stridedLayout(elementCount(shape), 1)};
 }
 
+View foreignView(Arena *arena, MlirValue value, const Tensor *tensor) {
+  View view = newBuffer(arena, BufferForeign, tensor->element, &tensor->shape);
+  view.buffer->tensor = value;
+  return view;
+}
+
 View constantView(Arena *arena, const Constant *constant) {
   View view = newBuffer(arena, BufferConstant, constant->tensor.element, &constant->tensor.shape);
   view.buffer->constant = *constant;

@@ -31,6 +31,7 @@ typedef struct {
 
 // A dense view of a new buffer.
 View newBuffer(Arena *arena, BufferKind kind, Element element, const Shape *shape);
+View foreignView(Arena *arena, MlirValue value, const Tensor *tensor);
 View constantView(Arena *arena, const Constant *constant);
 
 // A constant whose zeroed elements the caller fills in through `data`, before any kernel reads it.

@@ -4,7 +4,6 @@
 #include "plugin/kernels/emit/elementwise.h"
 #include "plugin/kernels/graph/anchors.h"
 #include "plugin/kernels/graph/movement.h"
-#include <string.h>
 
 typedef struct {
   Arena *arena;
@@ -14,7 +13,7 @@ typedef struct {
 
 static Node *nodeOf(const Reader *reader, MlirValue value) {
   int position = pointerMapGet(&reader->positions, value.ptr);
-  return position < 0 ? NULL : reader->all.items[position];
+  return position >= 0 && position < reader->all.count ? reader->all.items[position] : NULL;
 }
 
 static Node *keep(Reader *reader, const Node *node) {
@@ -47,8 +46,7 @@ static Node *inputNode(Reader *reader, MlirValue value) {
     node->role = RoleConstant;
     node->view = constantView(reader->arena, &constant);
   } else {
-    node->view = newBuffer(reader->arena, BufferForeign, tensor.element, &tensor.shape);
-    node->view.buffer->tensor = value;
+    node->view = foreignView(reader->arena, value, &tensor);
   }
 
   return node;
@@ -62,8 +60,7 @@ static Role roleOf(const Node *node) {
 
 static Node *readOp(Reader *reader, MlirOperation op) {
   Node node = {.op = op, .inputCount = (int)mlirOperationGetNumOperands(op)};
-  if (strncmp(opName(op), "tosa.", 5) != 0 || mlirOperationGetNumResults(op) != 1 ||
-      node.inputCount == 0)
+  if (!isTosa(op) || mlirOperationGetNumResults(op) != 1 || node.inputCount == 0)
     return NULL;
   node.value = mlirOperationGetResult(op, 0);
   if (!takesTensor(node.value, &node.tensor))

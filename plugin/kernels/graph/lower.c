@@ -5,7 +5,6 @@
 #include "plugin/kernels/nests/map.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <string.h>
 
 // A kernel's ops while they are turned into a program.
 typedef struct {
@@ -94,7 +93,7 @@ static void lowerKernel(Site site, Node *root) {
   site.at.location = mlirOperationGetLocation(root->anchor->op);
   Link links[MostLinks];
   int first = MostLinks;
-  for (; root; root = chainedProducer(root->anchor))
+  for (; root && first > 0; root = chainedProducer(root->anchor))
     links[--first] = (Link){.anchor = root->anchor, .tail = tailOf(&site, root)};
   for (int i = first; i < MostLinks; i++) {
     const Node *input = links[i].anchor->inputs[0];
@@ -184,7 +183,7 @@ void lowerFunction(Arena *arena, const Settings *settings, MlirOperation functio
   for (int i = 0; i < ops.count; i++) {
     copyIfVariable(ops.items[i]);
     MlirBlock block = mlirOperationGetBlock(ops.items[i]);
-    if (strncmp(opName(ops.items[i]), "tosa.", 5) == 0 && pointerMapGet(&seen, block.ptr) < 0) {
+    if (isTosa(ops.items[i]) && pointerMapGet(&seen, block.ptr) < 0) {
       pointerMapSet(arena, &seen, block.ptr, blocks.count);
       LIST_PUSH(arena, blocks, block);
     }

@@ -10,10 +10,6 @@ static MlirType signatureOf(MlirOperation function) {
   return mlirTypeAttrGetValue(opAttribute(function, "function_type"));
 }
 
-static bool isDynamic(MlirType type) {
-  return mlirTypeIsAShaped(type) && !mlirShapedTypeHasStaticShape(type);
-}
-
 static bool isEntryPoint(MlirOperation function) {
   MlirType type = signatureOf(function);
   for (intptr_t i = 0; i < mlirFunctionTypeGetNumInputs(type); i++)

@@ -5,138 +5,56 @@
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <mlir-c/Dialect/Quant.h>
 
 #define BARRIER_ATTRIBUTE "tensormorph.barrier"
 
 enum { SmallResourceBytes = 256 << 10 };
 
-static bool isOneOf(MlirOperation op, const char *const *names, int count) {
-  for (int i = 0; i < count; i++)
-    if (opIs(op, names[i]))
-      return true;
+bool hasLooseShapes(Arena *arena, MlirOperation module) {
+  OpList ops = collectOps(arena, module, NULL);
+  for (int i = 0; i < ops.count; i++)
+    for (intptr_t k = 0; isTosa(ops.items[i]) && k < mlirOperationGetNumResults(ops.items[i]); k++)
+      if (isDynamic(mlirValueGetType(mlirOperationGetResult(ops.items[i], k))))
+        return true;
   return false;
 }
 
-static MlirType withElement(MlirType type, MlirType element) {
-  Tensor tensor;
-  return tensorOfType(type, &tensor) ? tensorType(&tensor.shape, element) : type;
-}
-
-static MlirType storageOf(MlirType type) {
-  Tensor tensor;
-  if (!tensorOfType(type, &tensor))
-    return type;
-  MlirType element = tensor.elementType;
-  if (mlirTypeIsAQuantizedType(element))
-    element = mlirQuantizedTypeGetStorageType(element);
-  if (mlirTypeIsAInteger(element))
-    element = mlirIntegerTypeGet(mlirTypeGetContext(type), mlirIntegerTypeGetWidth(element));
-  return withElement(type, element);
-}
-
-// The type that tells stock lowering that the values are unsigned, or null if they are not.
-static MlirType unsignedTypeOf(MlirType type) {
-  Tensor tensor;
-  if (!tensorOfType(type, &tensor))
-    return (MlirType){NULL};
-  MlirType element = tensor.elementType;
-  if (mlirTypeIsAQuantizedType(element) && !mlirQuantizedTypeIsSigned(element))
-    element = mlirIntegerTypeUnsignedGet(mlirTypeGetContext(type),
-                                         mlirQuantizedTypeGetStorageTypeIntegralWidth(element));
-  return mlirTypeIsAInteger(element) && mlirIntegerTypeIsUnsigned(element)
-             ? withElement(type, element)
-             : (MlirType){NULL};
-}
-
-static MlirValue castTo(const Builder *at, MlirValue value, MlirType type) {
-  return mlirOperationGetResult(
-      buildOp(at, "builtin.unrealized_conversion_cast", type, &value, 1, NULL, 0), 0);
-}
-
-// These few ops read the sign from their types. Their lowering drops it, and the casts cancel.
-static bool readsSign(MlirOperation op) {
-  static const char *const names[] = {"tosa.cast", "tosa.clamp", "tosa.max_pool2d"};
-  return isOneOf(op, names, COUNT_OF(names));
-}
-
-static void keepSignAround(MlirOperation op) {
-  Builder at = builderBefore(op);
-  MlirValue input = mlirOperationGetOperand(op, 0), result = mlirOperationGetResult(op, 0);
-  MlirType inputType = unsignedTypeOf(mlirValueGetType(input));
-  MlirType resultType = unsignedTypeOf(mlirValueGetType(result));
-  if (!mlirTypeIsNull(inputType))
-    mlirOperationSetOperand(op, 0, castTo(&at, input, inputType));
-  mlirValueSetType(result,
-                   mlirTypeIsNull(resultType) ? storageOf(mlirValueGetType(result)) : resultType);
-  if (mlirTypeIsNull(resultType))
-    return;
-  at.before = mlirOperationGetNextInBlock(op);
-  MlirValue plain = castTo(&at, result, storageOf(resultType));
-  mlirValueReplaceAllUsesExcept(result, plain, 1, (MlirOperation[]){definingOp(plain)});
-}
-
-static void retypeValues(MlirOperation constant) {
-  MlirAttribute values = opAttribute(constant, "values");
-  MlirType type = storageOf(mlirAttributeGetType(values));
-  Tensor tensor;
-  if (mlirTypeEqual(type, mlirAttributeGetType(values)) || !tensorOfType(type, &tensor))
-    return;
-  size_t size = elementBytes(tensor.element);
-  const void *data = NULL;
-  if (mlirAttributeIsADenseElements(values)) {
-    data = mlirDenseElementsAttrGetRawData(values);
-    size *= mlirDenseElementsAttrIsSplat(values) ? 1 : elementCount(&tensor.shape);
-  } else if (mlirAttributeIsADenseResourceElements(values)) {
-    data = hostResourceBytes(values, &size);
+static bool touchesUnranked(MlirOperation op) {
+  intptr_t operands = mlirOperationGetNumOperands(op);
+  for (intptr_t i = 0; i < operands + mlirOperationGetNumResults(op); i++) {
+    MlirValue value =
+        i < operands ? mlirOperationGetOperand(op, i) : mlirOperationGetResult(op, i - operands);
+    if (mlirTypeIsAUnrankedTensor(mlirValueGetType(value)))
+      return true;
   }
-  MlirAttribute retyped = mlirDenseElementsAttrRawBufferGet(type, size, data);
-  if (!mlirAttributeIsNull(retyped))
-    setAttribute(constant, "values", retyped);
+  return false;
 }
 
-static void retypeArguments(MlirOperation op) {
-  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); r++)
-    for (MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, r));
-         !mlirBlockIsNull(block); block = mlirBlockGetNextInRegion(block))
-      for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++) {
-        MlirValue argument = mlirBlockGetArgument(block, i);
-        mlirValueSetType(argument, storageOf(mlirValueGetType(argument)));
-      }
+static bool lacksData(MlirOperation op) {
+  if (!opIs(op, "tosa.const") && !opIs(op, "arith.constant"))
+    return false;
+  MlirAttribute values = opAttribute(op, isTosa(op) ? "values" : "value");
+  Tensor tensor;
+  size_t size = 0;
+  if (!mlirAttributeIsADenseResourceElements(values) ||
+      !tensorOfType(mlirAttributeGetType(values), &tensor))
+    return false;
+  return !hostResourceBytes(values, &size) ||
+         size < (size_t)elementCount(&tensor.shape) * elementBytes(tensor.element);
 }
 
-static void retypeSignature(Arena *arena, MlirOperation function) {
-  MlirType type = mlirTypeAttrGetValue(opAttribute(function, "function_type"));
-  intptr_t inputs = mlirFunctionTypeGetNumInputs(type),
-           results = mlirFunctionTypeGetNumResults(type);
-  MlirType *types = ARENA_NEW(arena, MlirType, inputs + results);
-  for (intptr_t i = 0; i < inputs + results; i++)
-    types[i] = storageOf(i < inputs ? mlirFunctionTypeGetInput(type, i)
-                                    : mlirFunctionTypeGetResult(type, i - inputs));
-  type = mlirFunctionTypeGet(mlirTypeGetContext(type), inputs, types, results, types + inputs);
-  setAttribute(function, "function_type", mlirTypeAttrGet(type));
-}
-
-// Users come first, so that an op still sees the original types of its operands.
-void useSignlessTypes(Arena *arena, MlirOperation module) {
+bool checkLowerable(Arena *arena, MlirOperation module) {
   OpList ops = collectOps(arena, module, NULL);
-  for (int i = ops.count - 1; i >= 0; i--) {
+  for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
-    if (readsSign(op)) {
-      keepSignAround(op);
-      continue;
-    }
-    for (intptr_t k = 0; k < mlirOperationGetNumResults(op); k++) {
-      MlirValue result = mlirOperationGetResult(op, k);
-      mlirValueSetType(result, storageOf(mlirValueGetType(result)));
-    }
-    if (opIs(op, "tosa.const"))
-      retypeValues(op);
-    if (opIs(op, "func.func"))
-      retypeSignature(arena, op);
+    if (isTosa(op) && touchesUnranked(op))
+      return fail(mlirOperationGetLocation(op), "cannot compile '%s' on a tensor of unknown rank",
+                  opName(op));
+    if (lacksData(op))
+      return fail(mlirOperationGetLocation(op), "cannot compile a constant whose data is elided or "
+                                                "cut short: export the model with its weights");
   }
-  for (int i = 0; i < ops.count; i++)
-    retypeArguments(ops.items[i]);
+  return true;
 }
 
 // How many leading operands the op's folder looks at.
@@ -158,7 +76,8 @@ void raiseBarriers(Arena *arena, MlirOperation module) {
     for (int k = 0; k < foldedOperands(op); k++) {
       MlirValue operand = mlirOperationGetOperand(op, k);
       MlirType type = mlirValueGetType(operand);
-      if (!mlirTypeIsARankedTensor(type) || !mlirTypeIsNull(unsignedTypeOf(type)))
+      if (!mlirTypeIsARankedTensor(type) ||
+          opIs(definingOp(operand), "builtin.unrealized_conversion_cast"))
         continue;
       Builder at = builderBefore(op);
       MlirOperation barrier = copyTensor(&at, operand);

@@ -4,8 +4,11 @@
 
 #include "plugin/ir/op.h"
 
-// Unsigned and quantized tensors cannot be bufferized. They become plain integers.
-void useSignlessTypes(Arena *arena, MlirOperation module);
+// Whether some TOSA op's result has a size that shape inference might find.
+bool hasLooseShapes(Arena *arena, MlirOperation module);
+
+// Reports unranked tensors, on which stock lowering may crash, and constants without their data.
+bool checkLowerable(Arena *arena, MlirOperation module);
 
 // Stock lowering tries each op's folder first, and several folders give wrong values. A barrier
 // hides from an op where its operands come from.

@@ -19,6 +19,10 @@ bool isPublic(MlirOperation function) {
          mlirStringRefEqual(mlirStringAttrGetValue(visibility), stringRef("public"));
 }
 
+bool isDynamic(MlirType type) {
+  return mlirTypeIsAShaped(type) && !mlirShapedTypeHasStaticShape(type);
+}
+
 bool hasAttribute(MlirOperation op, const char *name) {
   return !mlirAttributeIsNull(opAttribute(op, name));
 }
@@ -72,4 +76,11 @@ bool appendParsed(MlirOperation module, Text *text) {
   moveContents(mlirModuleGetOperation(parsed), module);
   mlirModuleDestroy(parsed);
   return true;
+}
+
+bool isOneOf(MlirOperation op, const char *const *names, int count) {
+  for (int i = 0; i < count; i++)
+    if (opIs(op, names[i]))
+      return true;
+  return false;
 }

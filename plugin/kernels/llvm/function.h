@@ -10,6 +10,8 @@ MlirBlock bodyOf(MlirOperation op);
 MlirOperation parentOf(MlirOperation op);
 MlirStringRef symbolName(MlirOperation op);
 bool isPublic(MlirOperation function);
+bool isOneOf(MlirOperation op, const char *const *names, int count);
+bool isDynamic(MlirType type);
 bool hasAttribute(MlirOperation op, const char *name);
 void setAttribute(MlirOperation op, const char *name, MlirAttribute value);
 void setParsedAttribute(MlirOperation op, const char *name, const char *text);

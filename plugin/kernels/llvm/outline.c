@@ -94,7 +94,8 @@ static void declare(MlirOperation module, MlirOperation function) {
 void outlineKernels(Arena *arena, MlirOperation module, MlirOperation shelf) {
   MlirContext context = mlirOperationGetContext(module);
   OpList regions = collectOps(arena, module, "scf.execute_region");
-  OpList distinct = {0};
+  MlirOperation *distinct = ARENA_NEW(arena, MlirOperation, regions.count);
+  int count = 0;
   PointerMap positions = {0};
   for (int i = 0; i < regions.count; i++) {
     MlirOperation kernel = regions.items[i];
@@ -105,15 +106,15 @@ void outlineKernels(Arena *arena, MlirOperation module, MlirOperation shelf) {
     const void *key = fingerprint(function);
     if (pointerMapGet(&positions, key) >= 0) {
       mlirOperationDestroy(function);
-      function = distinct.items[pointerMapGet(&positions, key)];
+      function = distinct[pointerMapGet(&positions, key)];
     } else {
       char name[48];
-      snprintf(name, sizeof name, KERNEL_PREFIX "%d", distinct.count);
+      snprintf(name, sizeof name, KERNEL_PREFIX "%d", count);
       setAttribute(function, "sym_name", mlirStringAttrGet(context, stringRef(name)));
       markUnaliased(arena, function);
       declare(module, function);
-      pointerMapSet(arena, &positions, key, distinct.count);
-      LIST_PUSH(arena, distinct, function);
+      pointerMapSet(arena, &positions, key, count);
+      distinct[count++] = function;
     }
     Attribute attributes[] = {{"callee", mlirFlatSymbolRefAttrGet(context, symbolName(function))},
                               {KERNEL_ATTRIBUTE, opAttribute(kernel, KERNEL_ATTRIBUTE)}};

@@ -141,7 +141,7 @@ void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
   splitLayout(steps, within, &outer, &inner);
 
   int count = tile->rows * tile->vectors;
-  Loop loops[MaxDigits];
+  Loop *loops = ARENA_NEW(e->arena, Loop, outer.count);
   Index number = fixed(0), offset = fixed(0);
   for (int i = 0; i < outer.count; i++) {
     loops[i] = beginLoop(e, upTo(outer.digits[i].size), 1, accumulators, count);

@@ -2,8 +2,9 @@
 
 // 5/8 and 3/2 lose several times less precision than the usual 1 and 2.
 static double pairPoint(int outputs, int pair) {
-  static const double points[] = {0.625, 1.5};
-  return outputs == 2 ? 1 : points[pair];
+  if (outputs == 2)
+    return 1;
+  return pair == 0 ? 0.625 : 1.5;
 }
 
 static double finitePoint(int outputs, int index) {
@@ -64,11 +65,10 @@ static void inputLine(Emitter *e, int outputs, const MlirValue *d, MlirValue *po
   points[outputs + 1] = evenProduct(e, outputs, -1, d + 1);
 }
 
+// `y` starts as nulls.
 static void outputLine(Emitter *e, int outputs, const MlirValue *points, MlirValue *y) {
-  for (int i = 0; i < outputs; i++)
-    y[i] = (MlirValue){NULL};
   y[0] = points[0];
-  y[outputs - 1] = points[outputs + 1];
+  y[outputs == 2 ? 1 : 3] = points[outputs + 1];
   for (int pair = 0; pair < outputs / 2; pair++) {
     MlirValue positive = points[1 + (2 * pair)], negative = points[2 + (2 * pair)];
     MlirValue parts[] = {add(e, positive, negative), subtract(e, positive, negative)};

@@ -1,0 +1,9 @@
+// Unsigned and quantized tensors cannot be bufferized. They become plain integers.
+#ifndef TENSORMORPH_KERNELS_SIGNLESS_H
+#define TENSORMORPH_KERNELS_SIGNLESS_H
+
+#include "plugin/ir/op.h"
+
+void useSignlessTypes(Arena *arena, MlirOperation module);
+
+#endif
