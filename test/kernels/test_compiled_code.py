@@ -19,9 +19,12 @@ COUNTING_CALLER = """
 #include <sys/resource.h>
 void network(const float *, float *);
 static int allocations;
-void *__real_malloc(size_t), *__real_aligned_alloc(size_t, size_t);
+void *__real_malloc(size_t);
+int __real_posix_memalign(void **, size_t, size_t);
 void *__wrap_malloc(size_t n) { return allocations++, __real_malloc(n); }
-void *__wrap_aligned_alloc(size_t a, size_t n) { return allocations++, __real_aligned_alloc(a, n); }
+int __wrap_posix_memalign(void **p, size_t a, size_t n) {
+  return allocations++, __real_posix_memalign(p, a, n);
+}
 static long faults(void) { struct rusage u; getrusage(RUSAGE_SELF, &u); return u.ru_minflt; }
 static float input[1 << 18], output[1 << 18];
 int main(void) {
@@ -50,7 +53,7 @@ def test_later_calls_allocate_nothing_and_need_only_libc_and_libm(tmp_path):
     translate = [toolchain.tool("mlir-translate"), "--mlir-to-llvmir", tmp_path / "net.mlir"]
     toolchain.run([*translate, "-o", tmp_path / "net.ll"])
     (tmp_path / "caller.c").write_text(COUNTING_CALLER)
-    flags = ["-O2", "-nodefaultlibs", "-lc", "-lm", "-Wl,--wrap=malloc,--wrap=aligned_alloc"]
+    flags = ["-O2", "-nodefaultlibs", "-lc", "-lm", "-Wl,--wrap=malloc,--wrap=posix_memalign"]
     sources = [tmp_path / "net.ll", tmp_path / "caller.c"]
     toolchain.run([toolchain.tool("clang"), *sources, *flags, "-o", tmp_path / "caller"])
     first, later, faults = map(int, toolchain.run([tmp_path / "caller"]).stdout.split())

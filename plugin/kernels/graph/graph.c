@@ -72,7 +72,8 @@ static Node *readOp(Reader *reader, MlirOperation op) {
     if (!node.inputs[i] && !opIs(definingOp(operand), "tosa.const_shape"))
       return NULL;
   }
-  node.role = roleOf(&node);
+  // In a block that nothing reaches, a use may come before its definition.
+  node.role = nodeOf(reader, node.value) ? RoleForeign : roleOf(&node);
   return node.role == RoleForeign ? NULL : keep(reader, &node);
 }
 

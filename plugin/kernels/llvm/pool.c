@@ -23,10 +23,14 @@ enum { HugePageBytes = 2 << 20 };
   "^allocate:\n"                                                                                   \
   "  %%alignment = llvm.mlir.constant(%lld : i64) : i64\n"                                         \
   "  %%size = llvm.mlir.constant(%lld : i64) : i64\n"                                              \
-  "  %%new = llvm.call @aligned_alloc(%%alignment, %%size) : (i64, i64) -> !llvm.ptr\n"            \
-  "  %%failed = llvm.icmp \"eq\" %%new, %%null : !llvm.ptr\n"                                      \
+  "  %%one = llvm.mlir.constant(1 : i32) : i32\n"                                                  \
+  "  %%out = llvm.alloca %%one x !llvm.ptr : (i32) -> !llvm.ptr\n"                                 \
+  "  %%error = llvm.call @posix_memalign(%%out, %%alignment, %%size)\n"                            \
+  "      : (!llvm.ptr, i64, i64) -> i32\n"                                                         \
+  "  %%failed = llvm.icmp \"uge\" %%error, %%one : i32\n"                                          \
   "  llvm.cond_br %%failed, ^stop, ^advise\n"                                                      \
   "^advise:\n"                                                                                     \
+  "  %%new = llvm.load %%out : !llvm.ptr -> !llvm.ptr\n"                                           \
   "  %%huge = llvm.mlir.constant(%lld : i64) : i64\n"                                              \
   "  %%advice = llvm.mlir.constant(14 : i32) : i32\n"                                              \
   "  llvm.call @madvise(%%new, %%huge, %%advice) : (!llvm.ptr, i64, i32) -> i32\n"                 \
@@ -84,7 +88,7 @@ static const char *const slots =
     "}\n"
     "llvm.mlir.global_dtors dtors = [@tensormorph.unload], priorities = [65535 : i32],\n"
     "    data = [#llvm.zero]\n"
-    "llvm.func @aligned_alloc(i64, i64) -> !llvm.ptr\n"
+    "llvm.func @posix_memalign(!llvm.ptr, i64, i64) -> i32\n"
     "llvm.func @madvise(!llvm.ptr, i64, i32) -> i32\n"
     "llvm.func @free(!llvm.ptr)\n";
 
@@ -120,7 +124,7 @@ bool borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes) {
 
 bool definePool(MlirOperation module, int64_t bytes) {
   static const char *const declared[] = {"tensormorph.borrow", "tensormorph.return",
-                                         "aligned_alloc", "madvise", "free"};
+                                         "posix_memalign", "madvise", "free"};
   MlirSymbolTable symbols = mlirSymbolTableCreate(module);
   bool clash = false;
   for (int i = 0; i < COUNT_OF(declared) && !clash; i++) {
@@ -139,7 +143,7 @@ bool definePool(MlirOperation module, int64_t bytes) {
     return false;
   long long alignment = bytes >= HugePageBytes ? HugePageBytes : CacheLineBytes;
   Text text = {0};
-  textFormat(&text, BORROW "%s", alignment, (long long)roundUp(bytes, alignment),
+  textFormat(&text, BORROW "%s", alignment, (long long)bytes,
              (long long)(bytes - (bytes % HugePageBytes)), slots);
   return appendParsed(module, &text);
 }
