@@ -25,6 +25,7 @@ _IREE_FLAGS = (
     "--iree-llvmcpu-target-cpu=host",
     "--iree-opt-level=O3",
     "--iree-opt-data-tiling",
+    "--iree-global-opt-use-im2col-for-convs",
 )
 
 
