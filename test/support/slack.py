@@ -141,11 +141,6 @@ def sum_rounding(step, terms, accumulator):
     return ARITHMETIC_ULPS * epsilon + math.sqrt(terms) * float_info(accumulator)[0]
 
 
-def unless_sum_overflows(step, slack, rounding):
-    """A partial sum can overflow if the magnitudes do; `slack` is `rounding` times them."""
-    return slack + unknown_where(slack > rounding * float_info(step.element)[2])
-
-
 def bilinear(step, operands, slacks, freedom):
     def contract(a, b):
         return BILINEAR[step.name](step, a, b, "f64")
@@ -166,9 +161,7 @@ def bilinear(step, operands, slacks, freedom):
         terms = weights.shape[0] * weights.shape[1]
     rounding = sum_rounding(step, terms, accumulator_of(step))
     size, x_slack, weight_size = magnitude(x), magnitude(x_slack), magnitude(weights)
-    slack = slack + unless_sum_overflows(
-        step, contract(x_slack + rounding * size, weight_size), rounding
-    )
+    slack = slack + contract(x_slack + rounding * size, weight_size)
     if weight_slack.any():
         slack = slack + contract(size + x_slack, weight_slack)
     if freedom.compiled and freedom.reassociates and is_winograd_shaped(step, weights):
@@ -203,12 +196,12 @@ def reduced(step, operands, slacks, result, freedom):
     tiny = float_info(step.element)[1]
     if step.name == "avg_pool2d":
         rounding = sum_rounding(step, math.prod(step["kernel"]), step["acc_type"])
-        taps = pooling_windows(step, slack + rounding * magnitude(x), 0.0)
-        return unless_sum_overflows(step, taps.sum(3), rounding) / pooled_count(step, x) + tiny
+        total = pooling_windows(step, slack + rounding * magnitude(x), 0.0).sum(3)
+        overflows = unknown_where(total > rounding * float_info(step["acc_type"])[2])
+        return total / pooled_count(step, x) + tiny + overflows
     if step.name == "reduce_sum":
         rounding = sum_rounding(step, x.shape[step["axis"]], step.element)
-        total = (slack + rounding * magnitude(x)).sum(step["axis"], keepdims=True)
-        return unless_sum_overflows(step, total, rounding)
+        return (slack + rounding * magnitude(x)).sum(step["axis"], keepdims=True)
     if step.name == "reduce_product":
         widest = (magnitude(x) * (1 + float_info(step.element)[0]) + slack + tiny).prod(
             step["axis"], keepdims=True
@@ -247,7 +240,10 @@ def with_overflow(slack, unrounded, result, element, freedom):
     """Gives up on results so near the end of the range that rounding decides if they overflow."""
     if element not in FLOATS or freedom.exact:
         return slack
-    near = (magnitude(unrounded) + slack > float_info(element)[2]) & (slack > 0)
+    epsilon, _, largest = float_info(element)
+    near = (magnitude(unrounded) + slack > largest) & (slack > 0)
+    # Slack this large comes from terms that could overflow if they were summed in another order.
+    near |= slack > ARITHMETIC_ULPS * epsilon * largest
     if freedom.mode == "finite":
         near = near | ~np.isfinite(result)
     return np.where(near, np.inf, slack)
