@@ -142,19 +142,6 @@ static void describe(const void *data, Sketch *sketch) {
     sketch->anchor = firstWindowOp(region, true);
 }
 
-static MlirValue permuteValue(Rewriter *rewriter, MlirValue value, const Permutation *permutation) {
-  Tensor tensor = sketchTensor(value), permuted = permuteTensor(&tensor, permutation);
-  insertAfter(rewriter, value);
-  if (!actsAsReshape(&tensor.shape, permutation))
-    return createTranspose(rewriter, value, permutation, typeOfTensor(&permuted));
-  // An expanded vector is expanded anew. Being of another rank, its source is not in the region.
-  MlirOperation producer = definingOp(value);
-  if (opKind(producer) == OpReshape &&
-      sketchTensor(opOperand(producer, 0)).shape.rank != tensor.shape.rank)
-    value = opOperand(producer, 0);
-  return createReshape(rewriter, value, typeOfTensor(&permuted));
-}
-
 static MlirValue valueInNewLayout(Rewriter *rewriter, const Region *region, const Net *net) {
   const Pin *producer = &net->producer;
   Permutation own;
@@ -209,15 +196,8 @@ static void build(const void *data, Rewriter *rewriter) {
   const Region *region = data;
   for (int i = 0; i < region->members.count; i++) {
     MlirOperation op = region->members.items[i].op;
-    if (!region->members.items[i].flipped)
-      continue;
-    Permutation ofResult = resultPermutation(op, &region->toNew),
-                back = invertPermutation(&ofResult);
-    bool leavesRegion = exitCost(region, op) > 0;
-    relayout(rewriter, op, &region->toNew);
-    MlirValue restored = leavesRegion ? permuteValue(rewriter, opResult(op), &back) : opResult(op);
-    if (!mlirValueEqual(restored, opResult(op)))
-      interpose(rewriter, opResult(op), restored);
+    if (region->members.items[i].flipped)
+      (exitCost(region, op) > 0 ? relayoutAndRestore : relayout)(rewriter, op, &region->toNew);
   }
   for (int i = 0; i < region->nets.count; i++)
     if (netChanges(region, &region->nets.items[i]))

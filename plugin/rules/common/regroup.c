@@ -94,6 +94,28 @@ bool planRegrouping(const Permutation *first, MlirOperation reshape, const Permu
   return count >= 0 && regroup(factors, count, regrouping);
 }
 
+bool findUndoingPermutation(const Permutation *first, MlirOperation reshape, Permutation *second) {
+  Tensor from, to;
+  if (!tensorOf(opOperand(reshape, 0), &from) || !tensorOf(opResult(reshape), &to) ||
+      to.shape.rank == 0)
+    return false;
+  Permutation identity = {to.shape.rank, {0, 1, 2, 3, 4, 5, 6, 7}};
+  Factor factors[MaxFactors];
+  // Order the axes by where their first factors come from. Unit axes have none and go first.
+  int origins[MaxRank] = {0};
+  for (int i = commonFactors(from.shape, to.shape, first, &identity, factors) - 1; i >= 0; i--)
+    origins[factors[i].resultAxis] = factors[i].inputAxis + 1;
+  second->rank = to.shape.rank;
+  for (int axis = 0; axis < second->rank; axis++) {
+    int position = 0;
+    for (int other = 0; other < second->rank; other++)
+      position += origins[other] < origins[axis] + (other < axis);
+    second->axes[position] = axis;
+  }
+  Regrouping regrouping;
+  return planRegrouping(first, reshape, second, &regrouping) && regrouping.permutation.rank <= 1;
+}
+
 MlirValue buildRegrouping(Rewriter *rewriter, const Regrouping *regrouping, MlirValue input) {
   if (regrouping->permutation.rank <= 1)
     return input;

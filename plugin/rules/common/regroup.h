@@ -14,6 +14,9 @@ typedef struct {
 bool planRegrouping(const Permutation *first, MlirOperation reshape, const Permutation *second,
                     Regrouping *regrouping);
 
+// The second permutation, if there is one, with which only a reshape is left.
+bool findUndoingPermutation(const Permutation *first, MlirOperation reshape, Permutation *second);
+
 // Gives the elements in their final order; the last reshape is left to the caller.
 MlirValue buildRegrouping(Rewriter *rewriter, const Regrouping *regrouping, MlirValue input);
 

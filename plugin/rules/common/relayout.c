@@ -117,3 +117,25 @@ void relayout(Rewriter *rewriter, MlirOperation op, const Permutation *permutati
                      mlirIntegerAttrGet(mlirAttributeGetType(opAttribute(op, "axis")), axis));
   }
 }
+
+MlirValue permuteValue(Rewriter *rewriter, MlirValue value, const Permutation *permutation) {
+  Tensor tensor = sketchTensor(value), permuted = permuteTensor(&tensor, permutation);
+  insertAfter(rewriter, value);
+  if (!actsAsReshape(&tensor.shape, permutation))
+    return createTranspose(rewriter, value, permutation, typeOfTensor(&permuted));
+  // An expanded vector is expanded anew. Being of another rank, its source is not changing its
+  // layout.
+  MlirOperation producer = definingOp(value);
+  if (opKind(producer) == OpReshape &&
+      sketchTensor(opOperand(producer, 0)).shape.rank != tensor.shape.rank)
+    value = opOperand(producer, 0);
+  return createReshape(rewriter, value, typeOfTensor(&permuted));
+}
+
+void relayoutAndRestore(Rewriter *rewriter, MlirOperation op, const Permutation *permutation) {
+  Permutation ofResult = resultPermutation(op, permutation), back = invertPermutation(&ofResult);
+  relayout(rewriter, op, permutation);
+  MlirValue restored = permuteValue(rewriter, opResult(op), &back);
+  if (!mlirValueEqual(restored, opResult(op)))
+    interpose(rewriter, opResult(op), restored);
+}

@@ -14,4 +14,10 @@ Permutation resultPermutation(MlirOperation op, const Permutation *permutation);
 // users are left to the caller.
 void relayout(Rewriter *rewriter, MlirOperation op, const Permutation *permutation);
 
+// Also gives the op's users the layout that they had.
+void relayoutAndRestore(Rewriter *rewriter, MlirOperation op, const Permutation *permutation);
+
+// A transpose right after the value, or a reshape if that does it.
+MlirValue permuteValue(Rewriter *rewriter, MlirValue value, const Permutation *permutation);
+
 #endif

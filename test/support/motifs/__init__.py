@@ -28,6 +28,7 @@ MOTIFS = (
     concats.nested_concats,
     transposes.channel_shuffle,
     transposes.flatten_and_multiply,
+    transposes.flatten_and_reduce,
     transposes.swapped_convolution,
     transposes.transposed_cast,
     transposes.transposed_matmul,

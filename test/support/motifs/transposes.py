@@ -93,3 +93,10 @@ def flatten_and_multiply(g, x):
         x = g.pick(affine, clamps, *ops.ELEMENTWISE)(g, x)
     rows = math.prod(x.type.shape[: g.pick(1, 1, 1, 2)])
     return ops.matmul(g, g.reshape(x, [1, rows, x.type.size // rows]))
+
+
+def flatten_and_reduce(g, x):
+    x = g.transpose(ops.with_rank(g, x, 4), g.pick(TO_NCHW, g.permutation(4)))
+    shape, axis = x.type.shape, g.pick(2, 2, 1, 0)
+    x = g.reshape(x, [*shape[:axis], shape[axis] * shape[axis + 1], *shape[axis + 2 :]])
+    return g.pick(ops.reduce, ops.reduce, ops.argmax)(g, x)
