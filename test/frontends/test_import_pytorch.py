@@ -51,7 +51,7 @@ def imports_faithfully(as_module, tmp_path):
 
 
 def test_resampling_and_slicing_need_no_gather(torch, imports_faithfully):
-    functional, row, filters = torch.nn.functional, torch.randn(1, 2, 1, 7), torch.randn(2, 3, 3, 4)
+    functional, row = torch.nn.functional, torch.randn(1, 2, 1, 7)
 
     def function(x):
         return {
@@ -63,15 +63,26 @@ def test_resampling_and_slicing_need_no_gather(torch, imports_faithfully):
             "replicate": functional.pad(x, (1, 2, 0, 3), "replicate"),
             "even": x[..., ::2, ::2],
             "odd": x[:, ::2, 1::3, -6:-1:2],
-            "grouped transposed convolution": functional.conv_transpose2d(
-                x, filters, None, (2, 3), (2, 1), (1, 0), groups=2, dilation=(1, 2)
-            ),
             "pool of channels last": functional.adaptive_avg_pool2d(x.permute(0, 3, 1, 2), 1),
             "roll": x.roll((2, -1), (2, 3)),
             "weight in a list": torch.cat([row, x], 2),
         }
 
     assert "tosa.gather" not in imports_faithfully(function, torch.randn(1, 2, 5, 7))
+
+
+def test_grouped_and_transposed_convolutions(torch, imports_faithfully):
+    nn = torch.nn
+    layers = {
+        "many groups": nn.Conv2d(70, 105, 3, 2, 1, groups=35),
+        "transposed": nn.ConvTranspose2d(70, 4, (3, 4), (2, 3), (2, 1), (1, 0), 2, dilation=(1, 2)),
+        "in three dimensions": nn.Sequential(
+            nn.Unflatten(1, (10, 7)), nn.Conv3d(10, 4, 2, groups=2)
+        ),
+    }
+    for layer in layers.values():
+        layer.requires_grad_(False)
+    imports_faithfully(lambda x: {k: f(x) for k, f in layers.items()}, torch.randn(1, 70, 4, 5))
 
 
 def test_norms_attention_and_edge_values(torch, imports_faithfully):

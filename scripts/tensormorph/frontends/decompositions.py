@@ -107,36 +107,6 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return y.reshape(x.shape[:-1] + weight.shape[:-1])
 
 
-def transposed_convolution(
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
-    stride: Sequence[int],
-    padding: Sequence[int],
-    dilation: Sequence[int],
-    transposed: bool,
-    output_padding: Sequence[int],
-    groups: int,
-) -> Any:
-    """TOSA's has no groups or dilation: spread the input out with zeros, and convolve it."""
-    if not transposed or (groups == 1 and set(dilation) == {1}):
-        return NotImplemented
-    axes = list(range(2, x.dim()))
-    steps = (
-        list(each) * (len(axes) // len(each))
-        for each in (stride, padding, dilation, output_padding)
-    )
-    for axis, step, trim, spacing, extra in zip(axes, *steps, strict=True):
-        later, reach = [0, 0] * (x.dim() - 1 - axis), spacing * (weight.shape[axis] - 1) - trim
-        x = aten.constant_pad_nd(x.unsqueeze(axis + 1), [*later, 0, step - 1]).flatten(
-            axis, axis + 1
-        )
-        x = aten.constant_pad_nd(x, [*later, reach, reach + extra - (step - 1)])
-    filters = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1).flip(axes)
-    ones, zeros = [1] * len(axes), [0] * len(axes)
-    return aten.convolution(x, filters, bias, ones, zeros, dilation, False, zeros, groups)
-
-
 def relu(x: Tensor) -> Any:
     """The default clamps to the largest finite value, and so loses an infinity."""
     return x.clamp(0, math.inf) if x.is_floating_point() else NotImplemented
@@ -154,7 +124,6 @@ DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
     aten.scaled_dot_product_attention.default: attention,
     aten.group_norm.default: group_norm,
     aten.linear.default: linear,
-    aten.convolution.default: transposed_convolution,
     aten.relu.default: relu,
     **{
         op.Scalar: _with_scalar(op.Tensor)

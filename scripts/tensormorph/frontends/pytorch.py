@@ -14,7 +14,7 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 from torch_mlir.passmanager import PassManager
 
 from tensormorph.errors import TensorMorphError
-from tensormorph.frontends import decompositions, movement
+from tensormorph.frontends import convolutions, decompositions, movement
 from tensormorph.frontends.exporting import refuse_unsupported, static_program
 
 # torch-mlir's own pipeline without the stock TOSA folders, some of which give wrong values.
@@ -26,7 +26,9 @@ PIPELINE = """builtin.module(
     func.func(torch-finalizing-backend-type-conversion, cse),
     torch-verify-tosa-backend-contract)"""
 
-_DECOMPOSITIONS = decompositions.DECOMPOSITIONS | movement.DECOMPOSITIONS
+_DECOMPOSITIONS = (
+    convolutions.DECOMPOSITIONS | decompositions.DECOMPOSITIONS | movement.DECOMPOSITIONS
+)
 
 
 class RawWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
