@@ -14,6 +14,7 @@ from tensormorph import runtime
 GUARD_BYTE = 0xFF
 PLACEMENTS = ("after a locked page", "before a locked page", "one element past a page")
 TIMEOUT_SECONDS = 300
+M_PERTURB = -6
 
 
 class GuardedBuffer:
@@ -58,6 +59,8 @@ def call_once(function, inputs, placement):
 
 def call_in_child(library, calls, connection):
     faulthandler.disable()
+    # Fresh heap memory is usually zero, which would hide a read of what was never written.
+    ctypes.CDLL(None).mallopt(M_PERTURB, 1)
     functions = runtime.load_all(library)
     for name, inputs in calls:
         try:

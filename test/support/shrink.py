@@ -82,5 +82,8 @@ def describe(check, sample, problem):
     smallest, problem = shrink(check, sample, problem)
     text = toolchain.run_pipeline(smallest.text, plugin=False).stdout.strip()
     with np.printoptions(threshold=24, linewidth=200):
-        inputs = [f"// %arg{i} = {x.ravel()}" for i, x in enumerate(smallest.inputs)]
+        inputs = [
+            f"// %arg{i} = {x.ravel()}, {np.count_nonzero(~np.isfinite(x))} not finite"
+            for i, x in enumerate(smallest.inputs)
+        ]
     return "\n".join([f"// {sample.name} under {check}", f"// {problem}", *inputs, text])
