@@ -1,12 +1,13 @@
 #include "plugin/kernels/emit/memory.h"
 
+#include "plugin/ir/uses.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 static MlirValue build(const Builder *at, const char *name, MlirType type, MlirValue operand,
                        const Attribute *attributes, int count) {
   int operands = mlirValueIsNull(operand) ? 0 : 1;
-  return mlirOperationGetResult(buildOp(at, name, type, &operand, operands, attributes, count), 0);
+  return opResult(buildOp(at, name, type, &operand, operands, attributes, count));
 }
 
 static MlirType memrefType(const Shape *shape, MlirType element) {
@@ -66,7 +67,7 @@ static MlirValue addressOutside(Emitter *e, const View *view) {
   if (view->offset != 0) {
     MlirValue terms[] = {address,
                          indexConstant(at, view->offset * elementBytes(view->buffer->element))};
-    address = mlirOperationGetResult(buildOp(at, "arith.addi", index, terms, 2, NULL, 0), 0);
+    address = opResult(buildOp(at, "arith.addi", index, terms, 2, NULL, 0));
   }
   return build(at, "llvm.inttoptr", e->pointer,
                build(at, "arith.index_cast", e->i64, address, NULL, 0), NULL, 0);
@@ -101,9 +102,8 @@ static MlirValue offsetPointer(Emitter *e, MlirValue base, Element element, Mlir
   Attribute attributes[] = {
       {"elem_type", mlirTypeAttrGet(scalarType(e->context, storedAs(element)))},
       {"rawConstantIndices", mlirDenseI32ArrayGet(e->context, 1, (int32_t[]){INT32_MIN})}};
-  return mlirOperationGetResult(buildOp(&e->at, "llvm.getelementptr", e->pointer,
-                                        (MlirValue[]){base, elements}, 2, attributes, 2),
-                                0);
+  return opResult(buildOp(&e->at, "llvm.getelementptr", e->pointer, (MlirValue[]){base, elements},
+                          2, attributes, 2));
 }
 
 Address advance(Emitter *e, Address address, Index elements) {
@@ -125,8 +125,7 @@ static Attribute alignmentOf(Emitter *e, Address address) {
 static MlirValue loadAs(Emitter *e, Address address, MlirType type) {
   MlirValue pointer = pointerTo(e, address);
   Attribute attributes[] = {alignmentOf(e, address), {"volatile_", mlirUnitAttrGet(e->context)}};
-  return mlirOperationGetResult(
-      buildOp(&e->at, "llvm.load", type, &pointer, 1, attributes, e->pinLoads ? 2 : 1), 0);
+  return opResult(buildOp(&e->at, "llvm.load", type, &pointer, 1, attributes, e->pinLoads ? 2 : 1));
 }
 
 static MlirValue loadScalar(Emitter *e, Address address) {

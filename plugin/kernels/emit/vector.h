@@ -2,7 +2,7 @@
 #ifndef TENSORMORPH_KERNELS_VECTOR_H
 #define TENSORMORPH_KERNELS_VECTOR_H
 
-#include "plugin/kernels/emit/emit.h"
+#include "plugin/kernels/emit/loop.h"
 
 // The values are those of arith's predicates.
 typedef enum {

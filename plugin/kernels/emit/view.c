@@ -3,7 +3,6 @@
 #include "plugin/ir/op.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-
 #include <string.h>
 
 View newBuffer(Arena *arena, BufferKind kind, Element element, const Shape *shape) {

@@ -2,10 +2,9 @@
 
 #include "plugin/kernels/nests/chain.h"
 #include "plugin/kernels/nests/map.h"
+#include "plugin/kernels/nests/reduce.h"
 #include "plugin/kernels/nests/resize.h"
 #include "plugin/kernels/nests/transposed.h"
-
-#include "plugin/kernels/nests/reduce.h"
 
 enum { Input, Weights, Bias, InputZero, WeightZero };
 

@@ -1,6 +1,6 @@
 #include "plugin/kernels/graph/graph.h"
 
-#include "plugin/ir/op.h"
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/elementwise.h"
 #include "plugin/kernels/graph/anchors.h"
 #include "plugin/kernels/graph/movement.h"
@@ -62,7 +62,7 @@ static Node *readOp(Reader *reader, MlirOperation op) {
   Node node = {.op = op, .inputCount = (int)mlirOperationGetNumOperands(op)};
   if (!isTosa(op) || mlirOperationGetNumResults(op) != 1 || node.inputCount == 0)
     return NULL;
-  node.value = mlirOperationGetResult(op, 0);
+  node.value = opResult(op);
   if (!takesTensor(node.value, &node.tensor))
     return NULL;
   node.inputs = ARENA_NEW(reader->arena, Node *, node.inputCount);
@@ -78,12 +78,10 @@ static Node *readOp(Reader *reader, MlirOperation op) {
 }
 
 static bool usedOutside(const Reader *reader, const Node *node) {
-  for (MlirOpOperand use = mlirValueGetFirstUse(node->value); !mlirOpOperandIsNull(use);
-       use = mlirOpOperandGetNextUse(use)) {
+  FOR_EACH_USE(use, node->value) {
     MlirOperation user = mlirOpOperandGetOwner(use);
-    const Node *lowered = mlirOperationGetNumResults(user) == 1
-                              ? nodeOf(reader, mlirOperationGetResult(user, 0))
-                              : NULL;
+    const Node *lowered =
+        mlirOperationGetNumResults(user) == 1 ? nodeOf(reader, opResult(user)) : NULL;
     if (!lowered || mlirOperationIsNull(lowered->op))
       return true;
   }

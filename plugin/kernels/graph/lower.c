@@ -1,5 +1,6 @@
 #include "plugin/kernels/graph/lower.h"
 
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/graph/anchors.h"
 #include "plugin/kernels/graph/movement.h"
 #include "plugin/kernels/nests/map.h"
@@ -122,7 +123,7 @@ static void exportNode(const Site *site, const Node *node) {
   MlirOperation tensor =
       buildOp(&site->at, "bufferization.to_tensor", mlirValueGetType(node->value), &memref, 1,
               &(Attribute){"restrict", mlirUnitAttrGet(site->at.context)}, 1);
-  view.buffer->tensor = mlirOperationGetResult(tensor, 0);
+  view.buffer->tensor = opResult(tensor);
   mlirValueReplaceAllUsesOfWith(node->value, view.buffer->tensor);
 }
 
@@ -153,7 +154,7 @@ static void lowerBlock(Arena *arena, const Settings *settings, MlirBlock block) 
 static void eraseUnused(Arena *arena, MlirOperation function, const char *name) {
   OpList ops = collectOps(arena, function, name);
   for (int i = 0; i < ops.count; i++)
-    if (mlirOpOperandIsNull(mlirValueGetFirstUse(mlirOperationGetResult(ops.items[i], 0))))
+    if (isUnused(opResult(ops.items[i])))
       mlirOperationDestroy(ops.items[i]);
 }
 
@@ -164,16 +165,16 @@ static void copyIfVariable(MlirOperation op) {
     Builder at = builderBefore(op);
     MlirValue written = mlirOperationGetOperand(op, 0);
     if (mlirTypeIsARankedTensor(mlirValueGetType(written)))
-      mlirOperationSetOperand(op, 0, mlirOperationGetResult(copyTensor(&at, written), 0));
+      mlirOperationSetOperand(op, 0, opResult(copyTensor(&at, written)));
   }
   if (!opIs(op, "tosa.variable_read") && !opIs(op, "ml_program.global_load"))
     return;
-  MlirValue value = mlirOperationGetResult(op, 0);
+  MlirValue value = opResult(op);
   if (!mlirTypeIsARankedTensor(mlirValueGetType(value)))
     return;
   Builder at = builderBefore(mlirOperationGetNextInBlock(op));
   MlirOperation copy = copyTensor(&at, value);
-  mlirValueReplaceAllUsesExcept(value, mlirOperationGetResult(copy, 0), 1, &copy);
+  mlirValueReplaceAllUsesExcept(value, opResult(copy), 1, &copy);
 }
 
 void lowerFunction(Arena *arena, const Settings *settings, MlirOperation function) {

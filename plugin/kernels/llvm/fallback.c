@@ -1,6 +1,7 @@
 #include "plugin/kernels/llvm/fallback.h"
 
 #include "plugin/host/bridges.h"
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/memory.h"
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
@@ -82,7 +83,7 @@ void raiseBarriers(Arena *arena, MlirOperation module) {
       Builder at = builderBefore(op);
       MlirOperation barrier = copyTensor(&at, operand);
       setAttribute(barrier, BARRIER_ATTRIBUTE, mlirUnitAttrGet(at.context));
-      mlirOperationSetOperand(op, k, mlirOperationGetResult(barrier, 0));
+      mlirOperationSetOperand(op, k, opResult(barrier));
     }
   }
 }
@@ -92,7 +93,7 @@ void removeBarriers(Arena *arena, MlirOperation module) {
   for (int i = 0; i < copies.count; i++) {
     MlirOperation op = copies.items[i];
     if (hasAttribute(op, BARRIER_ATTRIBUTE)) {
-      mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), mlirOperationGetOperand(op, 0));
+      mlirValueReplaceAllUsesOfWith(opResult(op), mlirOperationGetOperand(op, 0));
       mlirOperationDestroy(op);
     }
   }
@@ -172,8 +173,7 @@ bool defineBfloatRounding(Arena *arena, MlirOperation module) {
   OpList ops = collectOps(arena, module, NULL);
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
-    if (mlirOperationGetNumResults(op) == 1 &&
-        mlirTypeIsABF16(mlirValueGetType(mlirOperationGetResult(op, 0)))) {
+    if (mlirOperationGetNumResults(op) == 1 && mlirTypeIsABF16(opResultType(op))) {
       Text text = {0};
       textFormat(&text, "%s", bfloatRounding);
       return appendParsed(module, &text);

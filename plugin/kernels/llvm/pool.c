@@ -1,5 +1,6 @@
 #include "plugin/kernels/llvm/pool.h"
 
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/layout.h"
 #include "plugin/kernels/llvm/function.h"
 #include "plugin/kernels/llvm/workspace.h"
@@ -107,10 +108,10 @@ bool borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes) {
     if (!hasAttribute(placeholder, WORKSPACE_ATTRIBUTE))
       continue;
     Builder at = builderBefore(placeholder);
-    MlirValue workspace = mlirOperationGetResult(call(&at, "tensormorph.borrow", type, NULL), 0);
+    MlirValue workspace = opResult(call(&at, "tensormorph.borrow", type, NULL));
     at.before = mlirBlockGetTerminator(at.block);
     call(&at, "tensormorph.return", (MlirType){NULL}, &workspace);
-    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(placeholder, 0), workspace);
+    mlirValueReplaceAllUsesOfWith(opResult(placeholder), workspace);
     mlirOperationDestroy(placeholder);
   }
   Text text = {0};

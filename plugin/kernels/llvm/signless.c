@@ -2,6 +2,7 @@
 
 #include "plugin/host/bridges.h"
 #include "plugin/ir/tensor.h"
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -39,8 +40,7 @@ static MlirType unsignedTypeOf(MlirType type) {
 }
 
 static MlirValue castTo(const Builder *at, MlirValue value, MlirType type) {
-  return mlirOperationGetResult(
-      buildOp(at, "builtin.unrealized_conversion_cast", type, &value, 1, NULL, 0), 0);
+  return opResult(buildOp(at, "builtin.unrealized_conversion_cast", type, &value, 1, NULL, 0));
 }
 
 // These two ops read the sign from their types. Their lowering drops it, and the casts cancel.
@@ -51,7 +51,7 @@ static bool readsSign(MlirOperation op) {
 
 static void keepSignAround(MlirOperation op) {
   Builder at = builderBefore(op);
-  MlirValue input = mlirOperationGetOperand(op, 0), result = mlirOperationGetResult(op, 0);
+  MlirValue input = mlirOperationGetOperand(op, 0), result = opResult(op);
   MlirType inputType = unsignedTypeOf(mlirValueGetType(input));
   MlirType resultType = unsignedTypeOf(mlirValueGetType(result));
   if (!mlirTypeIsNull(inputType))
@@ -75,14 +75,14 @@ static MlirOperation flipTopBit(const Builder *at, MlirValue value, uint64_t top
   Attribute values = {"values",
                       mlirDenseElementsAttrSplatGet(
                           maskType, mlirIntegerAttrGet(mask.elementType, (int64_t)-topBit))};
-  MlirValue operands[] = {
-      value, mlirOperationGetResult(buildOp(at, "tosa.const", maskType, NULL, 0, &values, 1), 0)};
+  MlirValue operands[] = {value,
+                          opResult(buildOp(at, "tosa.const", maskType, NULL, 0, &values, 1))};
   return buildOp(at, "tosa.bitwise_xor", type, operands, 2, NULL, 0);
 }
 
 // Stock lowering reads unsigned bounds as signed. With the top bit flipped, signed order is right.
 static void makeClampSigned(MlirOperation clamp) {
-  MlirValue input = mlirOperationGetOperand(clamp, 0), result = mlirOperationGetResult(clamp, 0);
+  MlirValue input = mlirOperationGetOperand(clamp, 0), result = opResult(clamp);
   if (mlirTypeIsNull(unsignedTypeOf(mlirValueGetType(input))))
     return;
   MlirType element = mlirShapedTypeGetElementType(storageOf(mlirValueGetType(input)));
@@ -93,10 +93,10 @@ static void makeClampSigned(MlirOperation clamp) {
     setAttribute(clamp, bounds[i], mlirIntegerAttrGet(element, (int64_t)(bound - topBit)));
   }
   Builder at = builderBefore(clamp);
-  mlirOperationSetOperand(clamp, 0, mlirOperationGetResult(flipTopBit(&at, input, topBit), 0));
+  mlirOperationSetOperand(clamp, 0, opResult(flipTopBit(&at, input, topBit)));
   at.before = mlirOperationGetNextInBlock(clamp);
   MlirOperation back = flipTopBit(&at, result, topBit);
-  mlirValueReplaceAllUsesExcept(result, mlirOperationGetResult(back, 0), 1, &back);
+  mlirValueReplaceAllUsesExcept(result, opResult(back), 1, &back);
 }
 
 static void retypeValues(MlirOperation constant) {

@@ -1,5 +1,6 @@
 #include "plugin/kernels/llvm/timers.h"
 
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/emit.h"
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
@@ -26,8 +27,7 @@ static void readClock(MlirOperation before, MlirAttribute clock, int kernel, int
   MlirValue operands[2];
   for (int i = 0; i < 2; i++) {
     Attribute value = {"value", mlirIntegerAttrGet(i64, i ? sign : kernel)};
-    operands[i] =
-        mlirOperationGetResult(buildOp(&at, "arith.constant", i64, NULL, 0, &value, 1), 0);
+    operands[i] = opResult(buildOp(&at, "arith.constant", i64, NULL, 0, &value, 1));
   }
   Attribute attributes[] = {
       {"callee", clock},

@@ -1,5 +1,6 @@
 #include "plugin/kernels/llvm/workspace.h"
 
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/emit.h"
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
@@ -36,10 +37,9 @@ static Interval *findIntervals(Arena *arena, MlirBlock block, int *count) {
     *interval = (Interval){.op = ops.items[i], .first = i, .last = i};
     pointerMapSet(arena, &positions, interval->op.ptr, i);
     for (intptr_t k = 0; k < mlirOperationGetNumResults(interval->op); k++)
-      for (MlirOpOperand use = mlirValueGetFirstUse(mlirOperationGetResult(interval->op, k));
-           !mlirOpOperandIsNull(use); use = mlirOpOperandGetNextUse(use))
-        interval->last = (int)larger(
-            interval->last, intervals[positionOf(&positions, mlirOpOperandGetOwner(use))].last);
+      FOR_EACH_USE(use, mlirOperationGetResult(interval->op, k))
+    interval->last = (int)larger(
+        interval->last, intervals[positionOf(&positions, mlirOpOperandGetOwner(use))].last);
   }
   *count = ops.count;
   return intervals;
@@ -49,7 +49,7 @@ static Interval *findIntervals(Arena *arena, MlirBlock block, int *count) {
 static int64_t allocatedBytes(MlirOperation op) {
   if (!opIs(op, "memref.alloc") || mlirOperationGetNumOperands(op) > 0)
     return 0;
-  MlirType type = mlirValueGetType(mlirOperationGetResult(op, 0));
+  MlirType type = opResultType(op);
   if (!mlirAttributeIsAAffineMap(mlirMemRefTypeGetLayout(type)) ||
       !mlirAttributeIsNull(mlirMemRefTypeGetMemorySpace(type)))
     return 0;
@@ -129,15 +129,14 @@ static void carve(MlirBlock block, int64_t size, const Interval *buffers, int co
   Attribute attributes[] = {
       {"operandSegmentSizes", mlirDenseI32ArrayGet(at.context, 2, (int32_t[]){0, 0})},
       {WORKSPACE_ATTRIBUTE, mlirUnitAttrGet(at.context)}};
-  MlirValue workspace =
-      mlirOperationGetResult(buildOp(&at, "memref.alloca", bytes, NULL, 0, attributes, 2), 0);
+  MlirValue workspace = opResult(buildOp(&at, "memref.alloca", bytes, NULL, 0, attributes, 2));
   for (int i = 0; i < count; i++) {
-    MlirValue buffer = mlirOperationGetResult(buffers[i].op, 0);
+    MlirValue buffer = opResult(buffers[i].op);
     at = builderBefore(buffers[i].op);
     MlirValue operands[] = {workspace, indexConstant(&at, buffers[i].offset)};
     MlirOperation view =
         buildOp(&at, "memref.view", mlirValueGetType(buffer), operands, 2, NULL, 0);
-    mlirValueReplaceAllUsesOfWith(buffer, mlirOperationGetResult(view, 0));
+    mlirValueReplaceAllUsesOfWith(buffer, opResult(view));
     mlirOperationDestroy(buffers[i].op);
   }
 }

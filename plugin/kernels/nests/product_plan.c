@@ -128,7 +128,9 @@ static int64_t chooseBlockTiles(const ProductPlan *plan) {
                     (plan->tail->program.size * elementBytes(plan->tail->program.element));
   bool cached = plan->packed.buffer && plan->weightBytes <= CachedWeightBytes;
   int64_t budget = cached ? smaller(SmallStageBytes, tensors / 5) : LargeStageBytes;
-  int64_t room = larger(budget / elementBytes(stagedElement(p)), blockCount(plan, 1));
+  // Each block stages a whole window's rows, and a dilated window has many to spread the cost of.
+  int64_t fewest = blockCount(plan, 1) * (p->window.y.dilation > 1 ? 2 : 1);
+  int64_t room = larger(budget / elementBytes(stagedElement(p)), fewest);
   int64_t most = 1;
   while (most < tiles && blockCount(plan, most + 1) <= room)
     most++;

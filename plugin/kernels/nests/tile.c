@@ -1,5 +1,6 @@
 #include "plugin/kernels/nests/tile.h"
 
+#include "plugin/ir/uses.h"
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 
@@ -49,7 +50,7 @@ static MlirValue pairDot(Emitter *e, MlirValue a, MlirValue b) {
   MlirOperation call =
       buildOp(&e->at, "llvm.call_intrinsic", vectorType(e, ElementI32, target->lanes),
               (MlirValue[]){a, b}, 2, attributes, COUNT_OF(attributes));
-  return mlirOperationGetResult(call, 0);
+  return opResult(call);
 }
 
 static MlirValue loadFactor(Emitter *e, const Tile *tile, Address address) {

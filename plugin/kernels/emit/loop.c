@@ -1,0 +1,110 @@
+#include "plugin/kernels/emit/loop.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+
+Loop beginLoop(Emitter *e, Range range, int64_t step, MlirValue *carried, int count) {
+  Loop loop = {.index = range.begin, .around = e->at};
+  int64_t length = range.end.constant - range.begin.constant;
+  if (range.begin.value.ptr == range.end.value.ptr && length > 0 && length <= step)
+    return loop;
+  MlirValue bounds[3];
+  bounds[0] = indexValue(e, range.begin);
+  bounds[1] = indexValue(e, range.end);
+  bounds[2] = indexValue(e, fixed(step));
+  MlirOperationState state = mlirOperationStateGet(stringRef("scf.for"), e->at.location);
+  mlirOperationStateAddOperands(&state, 3, bounds);
+  MlirBlock body = mlirBlockCreate(1, &e->i64, &e->at.location);
+  for (int i = 0; i < count; i++) {
+    MlirType type = mlirValueGetType(carried[i]);
+    mlirOperationStateAddOperands(&state, 1, &carried[i]);
+    mlirOperationStateAddResults(&state, 1, &type);
+    carried[i] = mlirBlockAddArgument(body, type, e->at.location);
+  }
+  // The emitters unroll what pays. More would only cost compile time and instruction cache.
+  MlirNamedAttribute hint = named(
+      e->context, "loop_annotation",
+      mlirAttributeParseGet(e->context, stringRef("#llvm.loop_annotation<vectorize = <disable "
+                                                  "= true>, unroll = <disable = true>>")));
+  mlirOperationStateAddAttributes(&state, 1, &hint);
+  loop.op = enterOp(&e->at, &state, body, 1);
+  loop.index = (Index){mlirBlockGetArgument(body, 0), 0};
+  return loop;
+}
+
+void endLoop(Emitter *e, const Loop *loop, MlirValue *carried, int count) {
+  if (mlirOperationIsNull(loop->op))
+    return;
+  buildOp(&e->at, "scf.yield", (MlirType){NULL}, carried, count, NULL, 0);
+  e->at = loop->around;
+  for (int i = 0; i < count; i++)
+    carried[i] = mlirOperationGetResult(loop->op, i);
+}
+
+Loop beginPlainLoop(Emitter *e, Range range) { return beginLoop(e, range, 1, NULL, 0); }
+
+void endPlainLoop(Emitter *e, const Loop *loop) { endLoop(e, loop, NULL, 0); }
+
+Loop beginIf(Emitter *e, MlirValue condition) {
+  Loop branch = {.around = e->at};
+  MlirOperationState state = mlirOperationStateGet(stringRef("scf.if"), e->at.location);
+  mlirOperationStateAddOperands(&state, 1, &condition);
+  branch.op = enterOp(&e->at, &state, mlirBlockCreate(0, NULL, NULL), 2);
+  return branch;
+}
+
+void beginElse(Emitter *e, const Loop *branch) {
+  buildOp(&e->at, "scf.yield", (MlirType){NULL}, NULL, 0, NULL, 0);
+  e->at.block = mlirBlockCreate(0, NULL, NULL);
+  mlirRegionAppendOwnedBlock(mlirOperationGetRegion(branch->op, 1), e->at.block);
+}
+
+Loop beginChunks(Emitter *e, Range range, int64_t length, Range *chunk) {
+  Loop loop = beginLoop(e, range, length, NULL, 0);
+  *chunk = (Range){loop.index, least(e, shifted(loop.index, length), range.end)};
+  return loop;
+}
+
+Pieces pieces(int64_t total, int64_t width) {
+  int64_t count = ceilDivide(total, width);
+  return (Pieces){.count = count,
+                  .wideCount = total / width,
+                  .width = width,
+                  .narrowWidth = total % width,
+                  .visited = upTo(count)};
+}
+
+Pieces evenPieces(int64_t total, int64_t width) {
+  Pieces p = pieces(total, width);
+  p.width = ceilDivide(total, p.count);
+  p.narrowWidth = p.width - 1;
+  p.wideCount = total - (p.count * p.narrowWidth);
+  return p;
+}
+
+Index pieceStart(Emitter *e, const Pieces *p, Index number) {
+  if (p->wideCount == p->count)
+    return times(e, number, p->width);
+  Index wide = times(e, least(e, number, fixed(p->wideCount)), p->width - p->narrowWidth);
+  return plus(e, wide, times(e, number, p->narrowWidth));
+}
+
+bool nextPiece(Emitter *e, Pieces *p) {
+  endPlainLoop(e, &p->loop);
+  while (p->phase < 2) {
+    bool narrow = p->phase++ == 1;
+    int64_t first = narrow ? p->wideCount : 0, end = narrow ? p->count : p->wideCount;
+    if (first == end)
+      continue;
+    Range range = p->visited;
+    if (first > 0)
+      range.begin = greatest(e, range.begin, fixed(first));
+    if (end < p->count)
+      range.end = least(e, range.end, fixed(end));
+    p->loop = beginPlainLoop(e, range);
+    p->size = narrow ? p->narrowWidth : p->width;
+    p->number = end - first == 1 ? fixed(first) : p->loop.index;
+    p->start = shifted(times(e, shifted(p->number, -first), p->size), first * p->width);
+    return true;
+  }
+  return false;
+}

@@ -1,0 +1,55 @@
+// Loops and branches: the one loop-nest builder of all kernels.
+#ifndef TENSORMORPH_KERNELS_LOOP_H
+#define TENSORMORPH_KERNELS_LOOP_H
+
+#include "plugin/kernels/emit/index.h"
+
+typedef struct {
+  Index index;
+  MlirOperation op; // null if the loop runs once and was left out
+  Builder around;
+} Loop;
+
+// `carried` holds the loop-carried values: the first ones, then those of the body, then the
+// results.
+Loop beginLoop(Emitter *e, Range range, int64_t step, MlirValue *carried, int count);
+void endLoop(Emitter *e, const Loop *loop, MlirValue *carried, int count);
+Loop beginPlainLoop(Emitter *e, Range range);
+void endPlainLoop(Emitter *e, const Loop *loop);
+
+// Ends with endPlainLoop.
+Loop beginIf(Emitter *e, MlirValue condition);
+void beginElse(Emitter *e, const Loop *branch);
+
+// Covers [0, total) with some pieces of one width followed by some of a smaller one. The body of
+//   for (Pieces p = pieces(total, width); nextPiece(e, &p);)
+// is emitted once for each width, inside a loop over the pieces that have it.
+typedef struct {
+  Index number, start; // of the current piece
+  int64_t size;
+  int64_t count, wideCount, width, narrowWidth;
+  Range visited; // which numbers
+  int phase;
+  Loop loop;
+} Pieces;
+
+// All pieces are whole but the last.
+Pieces pieces(int64_t total, int64_t width);
+
+// As few pieces as that, but their widths differ by at most one.
+Pieces evenPieces(int64_t total, int64_t width);
+
+static inline Pieces only(Pieces all, Range numbers) {
+  all.visited = numbers;
+  return all;
+}
+
+bool nextPiece(Emitter *e, Pieces *p);
+
+// Where a piece starts; the total for the number after the last.
+Index pieceStart(Emitter *e, const Pieces *p, Index number);
+
+// A loop over a range in steps of `length`. Sets `chunk` to the current part of the range.
+Loop beginChunks(Emitter *e, Range range, int64_t length, Range *chunk);
+
+#endif
