@@ -170,6 +170,7 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
   if (!checkLowerable(arena, module))
     return false;
   useSignlessTypes(arena, module);
+  widenTransposedConvolutions(arena, module);
   chooseEntryPoints(arena, module);
   if (!lowerKernels(arena, module, job))
     return false;

@@ -165,6 +165,14 @@ def test_what_cannot_be_compiled_is_named(case, message):
         toolchain.run_pipeline(TEST_FOLDER / "cases" / f"{case}.mlir", ["tensormorph-to-llvm"])
 
 
+def test_a_fused_activation_that_cannot_be_read_is_not_dropped():
+    g = Net("main")
+    source = g.finish(g.conv2d(g.input((1, 2, 2, 1)), np.ones((1, 1, 1, 1))))
+    source = source.replace("acc_type", 'tensormorph.fused_activation = "gelu", acc_type')
+    with pytest.raises(toolchain.ToolError, match="cannot compile this fused activation"):
+        toolchain.run_pipeline(source, ["tensormorph-to-llvm"])
+
+
 def test_unsigned_values_keep_their_sign():
     g = Net("main")
     x = g.transpose(g.input((2, 2), "ui8"), (1, 0))
@@ -172,3 +180,14 @@ def test_unsigned_values_keep_their_sign():
     widened, clamped = function(np.array([[0, 127], [128, 255]], "u1"))
     assert widened.tolist() == [[0, 128], [127, 255]]
     assert clamped.tolist() == [[3, 128], [127, 200]]
+
+
+def test_an_infinity_reaches_only_its_own_pixels_of_a_half_transposed_convolution():
+    g = Net("main")
+    geometry = {"pad": (0,) * 4, "stride": (2, 1)}
+    x = g.input((1, 2, 1, 1), "f16")
+    y = g.convolution("transpose_conv2d", x, np.full((1, 3, 1, 1), 2), [1], **geometry)
+    options = native.Options(pass_options={"erase-fused-clamps": True})
+    function = native.load(g.finish(g.clamp(y, 0, 100)), options)
+    result = function(np.array([np.inf, 3], "f2").reshape(1, 2, 1, 1))
+    assert result.ravel().tolist() == [100, 100, 100, 7, 7]

@@ -1,6 +1,7 @@
 #include "plugin/kernels/llvm/fallback.h"
 
 #include "plugin/host/bridges.h"
+#include "plugin/ir/clamp.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/memory.h"
 #include "plugin/kernels/llvm/function.h"
@@ -54,8 +55,57 @@ bool checkLowerable(Arena *arena, MlirOperation module) {
     if (lacksData(op))
       return fail(mlirOperationGetLocation(op), "cannot compile a constant whose data is elided or "
                                                 "cut short: export the model with its weights");
+    Clamp clamp;
+    if (hasFusedActivation(op) && !fusedClampOf(op, &clamp))
+      return fail(mlirOperationGetLocation(op),
+                  "cannot compile this fused activation: expected a clamp with ordered bounds of "
+                  "the result's element type");
   }
   return true;
+}
+
+static MlirType asF32(MlirValue value) {
+  Tensor tensor;
+  tensorOf(value, &tensor);
+  return tensorType(&tensor.shape, mlirF32TypeGet(mlirValueGetContext(value)));
+}
+
+static void widen(MlirOperation op) {
+  enum { FirstZeroPoint = 3 };
+  Builder at = builderBefore(op);
+  MlirType f32 = mlirF32TypeGet(at.context), narrow = opResultType(op);
+  for (int i = 0; i < opOperandCount(op); i++) {
+    MlirValue operand = opOperand(op, i);
+    MlirType type = asF32(operand);
+    MlirOperation wide =
+        i < FirstZeroPoint
+            ? buildOp(&at, "tosa.cast", type, &operand, 1, NULL, 0)
+            : buildOp(&at, "tosa.const", type, NULL, 0,
+                      &(Attribute){"values", mlirDenseElementsAttrFloatSplatGet(type, 0)}, 1);
+    mlirOperationSetOperand(op, i, opResult(wide));
+  }
+  MlirValue result = opResult(op);
+  Clamp clamp;
+  bool clamped = fusedClampOf(op, &clamp);
+  mlirValueSetType(result, asF32(result));
+  if (clamped)
+    setFusedClamp(op, &clamp);
+  setAttribute(op, "acc_type", mlirTypeAttrGet(f32));
+  at.before = mlirOperationGetNextInBlock(op);
+  MlirOperation back = buildOp(&at, "tosa.cast", narrow, &result, 1, NULL, 0);
+  mlirValueReplaceAllUsesExcept(result, opResult(back), 1, &back);
+}
+
+static bool isHalf(MlirValue value) {
+  Tensor tensor;
+  return tensorOf(value, &tensor) && isFloat(tensor.element) && tensor.element != ElementF32;
+}
+
+void widenTransposedConvolutions(Arena *arena, MlirOperation module) {
+  OpList ops = collectOps(arena, module, "tosa.transpose_conv2d");
+  for (int i = 0; i < ops.count; i++)
+    if (isHalf(opOperand(ops.items[i], 0)) && isHalf(opResult(ops.items[i])))
+      widen(ops.items[i]);
 }
 
 // How many leading operands the op's folder looks at.

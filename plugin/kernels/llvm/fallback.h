@@ -7,8 +7,13 @@
 // Whether some TOSA op's result has a size that shape inference might find.
 bool hasLooseShapes(Arena *arena, MlirOperation module);
 
-// Reports unranked tensors, on which stock lowering may crash, and constants without their data.
+// Reports unranked tensors, on which stock lowering may crash, constants without their data, and
+// fused activations that cannot be read, which stock lowering would drop.
 bool checkLowerable(Arena *arena, MlirOperation module);
+
+// Stock MLIR pads a transposed convolution's weights with zeros, which spreads an infinite input
+// as NaN. Those of f16 and bf16 are computed in f32 instead, for which there is a kernel.
+void widenTransposedConvolutions(Arena *arena, MlirOperation module);
 
 // Stock lowering tries each op's folder first, and several folders give wrong values. A barrier
 // hides from an op where its operands come from.
