@@ -6,8 +6,8 @@
 
 enum { MostThreads = 1024 };
 
-static const OptionSpec targetOption = {"target", OptionText, "host",
-                                        "host, avx512, avx2, sse2, neon or scalar"};
+static const OptionSpec targetOption = {
+    "target", OptionText, "host", "host, avx512vnni, avx512, avxvnni, avx2, sse2, neon or scalar"};
 static const OptionSpec threadsOption = {"threads", OptionInteger, "1",
                                          "threads that share each large kernel, through OpenMP"};
 static const OptionSpec reportOption = {"kernel-report", OptionText, "",

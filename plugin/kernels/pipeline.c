@@ -145,7 +145,7 @@ static bool finishConversion(Arena *arena, MlirOperation module) {
 
 // With the target's features on each function, the code is right whatever flags clang gets.
 static void annotateFunctions(Arena *arena, MlirOperation module, const Target *target) {
-  char features[128];
+  char features[256];
   snprintf(features, sizeof features, "#llvm.target_features<[%s]>",
            target->features ? target->features : "");
   OpList functions = collectOps(arena, module, "llvm.func");

@@ -4,20 +4,26 @@
 #include "plugin/ir/op.h"
 #include <string.h>
 
+#define AVX2 "\"+avx2\", \"+fma\""
+#define AVX512 AVX2 ", \"+avx512f\", \"+avx512bw\", \"+avx512dq\", \"+avx512vl\""
+
 static const Target targets[] = {
-    {"avx512", 16, 32, true, "\"+avx512f\", \"+avx512bw\", \"+avx512dq\", \"+avx512vl\", \"+fma\"",
-     "llvm.x86.avx512.pmaddw.d.512"},
-    {"avx2", 8, 16, true, "\"+avx2\", \"+fma\"", "llvm.x86.avx2.pmadd.wd"},
-    {"sse2", 4, 16, false, NULL, "llvm.x86.sse2.pmadd.wd"},
-    {"neon", 4, 32, true, NULL, NULL},
-    {"scalar", 1, 16, false, NULL, NULL},
+    {"avx512vnni", 16, 32, true, AVX512 ", \"+avx512vnni\"", "llvm.x86.avx512.pmaddw.d.512",
+     "llvm.x86.avx512.vpdpbusd.512"},
+    {"avx512", 16, 32, true, AVX512, "llvm.x86.avx512.pmaddw.d.512", NULL},
+    {"avxvnni", 8, 16, true, AVX2 ", \"+avxvnni\"", "llvm.x86.avx2.pmadd.wd",
+     "llvm.x86.avx512.vpdpbusd.256"},
+    {"avx2", 8, 16, true, AVX2, "llvm.x86.avx2.pmadd.wd", NULL},
+    {"sse2", 4, 16, false, NULL, "llvm.x86.sse2.pmadd.wd", NULL},
+    {"neon", 4, 32, true, NULL, NULL, NULL},
+    {"scalar", 1, 16, false, NULL, NULL, NULL},
 };
 
 static const char *hostTargetName(void) {
   if (hostCpuHas("avx512bw") && hostCpuHas("avx512dq") && hostCpuHas("avx512vl"))
-    return "avx512";
+    return hostCpuHas("avx512vnni") ? "avx512vnni" : "avx512";
   if (hostCpuHas("avx2") && hostCpuHas("fma"))
-    return "avx2";
+    return hostCpuHas("avxvnni") ? "avxvnni" : "avx2";
   if (hostCpuHas("sse2"))
     return "sse2";
   return hostCpuHas("neon") ? "neon" : "scalar";

@@ -13,6 +13,7 @@ typedef struct {
   bool fusedMultiply;   // has a fused multiply-add
   const char *features; // for LLVM, as a list of quoted names, or NULL
   const char *pairDot;  // LLVM's intrinsic that multiplies 16-bit lanes and adds pairs, or NULL
+  const char *quadDot;  // the one that adds four unsigned by signed bytes to a sum, or NULL
 } Target;
 
 typedef struct {

@@ -18,13 +18,19 @@ class Target:
         return self.machine != platform.machine()
 
 
+def _x86(flags: str, *cpu_features: str) -> Target:
+    return Target(("--target=x86_64-linux-gnu", *flags.split()), "x86_64", cpu_features)
+
+
 _AVX512 = ("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl")
 
 TARGETS = {
     "host": Target(("-march=native",)),
-    "sse2": Target(("--target=x86_64-linux-gnu", "-march=x86-64"), "x86_64"),
-    "avx2": Target(("--target=x86_64-linux-gnu", "-march=x86-64-v3"), "x86_64", ("avx2", "fma")),
-    "avx512": Target(("--target=x86_64-linux-gnu", "-march=x86-64-v4"), "x86_64", _AVX512),
+    "sse2": _x86("-march=x86-64"),
+    "avx2": _x86("-march=x86-64-v3", "avx2", "fma"),
+    "avxvnni": _x86("-march=x86-64-v3 -mavxvnni", "avx2", "fma", "avx_vnni"),
+    "avx512": _x86("-march=x86-64-v4", *_AVX512),
+    "avx512vnni": _x86("-march=x86-64-v4 -mavx512vnni", *_AVX512, "avx512_vnni"),
     "neon": Target(("--target=aarch64-linux-gnu",), "aarch64"),
     "scalar": Target(("-march=native", "-fno-vectorize", "-fno-slp-vectorize")),
 }

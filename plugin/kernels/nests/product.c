@@ -77,7 +77,8 @@ static void emitTile(Emitter *e, const ProductPlan *plan, const Cursor *at, cons
   Tile tile = {.rows = (int)rows->size,
                .vectors = vectorsIn(e, panel->size),
                .steps = plan->steps,
-               .leftZero = p->inputZero,
+               .factor = p->factor,
+               .leftZero = plan->staged ? 0 : p->factorZero,
                .right = panelAt(e, plan, at->weights, panel->start)};
   findRows(e, plan, at, rows->start, &tile);
   if (plan->packed.buffer && plan->weightBytes > FetchedWeightBytes && plan->blockTiles > 1 &&
@@ -93,7 +94,11 @@ static void emitTile(Emitter *e, const ProductPlan *plan, const Cursor *at, cons
     MlirValue bias =
         p->bias.buffer
             ? resizeLanes(e, loadView(e, &p->bias, vectorAt(e, first, panel->size, v)), lanes)
-            : splat(e, plan->integer ? ElementI32 : ElementF32, lanes, 0);
+            : splat(e, isFloat(p->factor) ? ElementF32 : ElementI32, lanes, 0);
+    if (plan->offsets.buffer) {
+      Address offsets = advance(e, viewAddress(e, &plan->offsets), panel->start);
+      bias = add(e, bias, load(e, displaced(offsets, (int64_t)v * lanes), lanes));
+    }
     for (int r = 0; r < tile.rows; r++)
       sums[(r * tile.vectors) + v] = bias;
   }
@@ -145,8 +150,7 @@ static void emitBlocks(Emitter *e, const ProductPlan *plan, Cursor at) {
     Range pixels;
     pixels.begin = plus(e, first, pieceStart(e, &plan->tiling.rows, at.tiles.begin));
     pixels.end = plus(e, first, pieceStart(e, &plan->tiling.rows, at.tiles.end));
-    at.input =
-        stageRows(e, p, scratch(e, stagedElement(p), blockCount(plan, plan->blockTiles)), pixels);
+    at.input = stageRows(e, p, scratch(e, p->factor, blockCount(plan, plan->blockTiles)), pixels);
   } else {
     at.input = viewAddress(e, plainView(&p->input));
   }

@@ -13,6 +13,9 @@ typedef struct {
   View weights;    // [taps and input channels][columns], once or for each of the batch
   View bias;       // broadcast to the whole result; no buffer if there is none
   int64_t inputZero, weightZero;
+  // The plan's choice: tiles multiply the input less `factorZero`, as elements of this type.
+  Element factor;
+  int64_t factorZero;
   // A phase of a transposed convolution gives only some of the result's rows.
   bool scattered;
   Layout resultRows;
@@ -22,6 +25,9 @@ typedef struct {
 static inline int64_t depthOf(const Product *p) {
   return p->window.y.taps * p->window.x.taps * p->window.channels;
 }
+
+// What a padded element, or any other that stands for zero, is as a factor.
+static inline int64_t paddingOf(const Product *p) { return p->inputZero - p->factorZero; }
 
 KernelInfo describeProduct(const Product *product, const Tail *tail);
 

@@ -34,13 +34,14 @@ static bool slideOver(const Layout *input, const Shape *shape, ProductPlan *plan
   return true;
 }
 
-// An odd run takes one element too many, which meets a weight of zero.
-static void pairSteps(ProductPlan *plan) {
+// A run's last step may take too many elements, which meet weights of zero.
+static void groupSteps(ProductPlan *plan) {
+  int group = factorsPerStep(plan->product.factor);
   Digit innermost = innermostDigit(&plan->steps);
-  plan->run = innermost.stride == 1 ? innermost.size : 1;
+  plan->run = group > 1 && innermost.stride == 1 ? innermost.size : 1;
   if (plan->run > 1) {
     plan->steps.count--;
-    appendDigit(&plan->steps, ceilDivide(plan->run, 2), 2);
+    appendDigit(&plan->steps, ceilDivide(plan->run, group), group);
   }
 }
 
@@ -54,7 +55,8 @@ static bool readsInPlace(ProductPlan *plan) {
   if (!plain || !shapesEqual(&shape, &padded) || !slideOver(&plain->layout, &shape, plan))
     return false;
   Digit run = innermostDigit(&plan->steps);
-  return !plan->integer || (isThin(plan) && run.stride == 1 && run.size % 2 == 0);
+  int group = factorsPerStep(plan->product.factor);
+  return group == 1 || (isThin(plan) && run.stride == 1 && run.size % group == 0);
 }
 
 static void planInput(ProductPlan *plan) {
@@ -64,9 +66,7 @@ static void planInput(ProductPlan *plan) {
     Shape shape = stagedShape(&plan->product.window);
     slideOver(&layout, &shape, plan);
   }
-  plan->run = 1;
-  if (plan->integer)
-    pairSteps(plan);
+  groupSteps(plan);
 }
 
 static int64_t paddedColumns(const Site *site, int64_t columns) {
@@ -83,15 +83,14 @@ static void putWeight(void *data, Element element, int64_t index, double value) 
 }
 
 static Element packedElement(const ProductPlan *plan) {
-  if (!plan->integer)
-    return ElementF32;
-  return isThin(plan) && plan->product.weightZero == 0 ? ElementI8 : ElementI16;
+  const Product *p = &plan->product;
+  return p->factor == ElementI16 && isThin(plan) && p->weightZero == 0 ? ElementI8 : p->factor;
 }
 
-// To [panel][step][column][one element, or a pair].
+// To [panel][step][column][the elements of a step].
 static View packWeights(const Site *site, const ProductPlan *plan) {
   const Product *p = &plan->product;
-  int64_t pair = plan->integer ? 2 : 1, width = plan->tiling.panels.width;
+  int64_t group = factorsPerStep(p->factor), width = plan->tiling.panels.width;
   Element element = packedElement(plan);
   void *data = NULL;
   View packed = newConstant(site->arena, site->at.context, element,
@@ -99,22 +98,33 @@ static View packWeights(const Site *site, const ProductPlan *plan) {
   for (int64_t first = 0; first < p->columns; first += width) {
     int64_t columns = smaller(width, p->columns - first), padded = paddedColumns(site, columns);
     for (int64_t k = 0; k < depthOf(p); k++) {
-      int64_t slot = (k / plan->run * roundUp(plan->run, pair)) + (k % plan->run);
+      int64_t slot = (k / plan->run * roundUp(plan->run, group)) + (k % plan->run);
       int64_t start =
-          (first * plan->columnElements) + (slot / pair * padded * pair) + (slot % pair);
+          (first * plan->columnElements) + (slot / group * padded * group) + (slot % group);
       for (int64_t n = 0; n < columns; n++)
-        putWeight(data, element, start + (n * pair),
+        putWeight(data, element, start + (n * group),
                   constantAt(&p->weights, (k * p->columns) + first + n) - (double)p->weightZero);
     }
   }
   return packed;
 }
 
+// Zero is not zero as an unsigned byte, so each sum holds that many times its column's weights.
+static View cancelPadding(const Site *site, const Product *p) {
+  void *data = NULL;
+  View offsets = newConstant(site->arena, site->at.context, ElementI32,
+                             paddedColumns(site, p->columns), &data);
+  for (int64_t i = 0; i < depthOf(p) * p->columns; i++)
+    ((uint32_t *)data)[i % p->columns] -=
+        (uint32_t)(paddingOf(p) * (int64_t)constantAt(&p->weights, i));
+  return offsets;
+}
+
 int64_t blockCount(const ProductPlan *plan, int64_t tiles) {
   const Window *w = &plan->product.window;
   bool withinImageRow = plan->rows == w->x.outputs;
   int64_t pixels = withinImageRow ? 1 : smaller(tiles * plan->tiling.rows.width, plan->rows);
-  return stagedCount(w, pixels) + plan->integer;
+  return stagedCount(w, pixels) + factorsPerStep(plan->product.factor) - 1;
 }
 
 // Weights that stay cached allow small blocks, which keep the scratch small beside the tensors.
@@ -130,7 +140,7 @@ static int64_t chooseBlockTiles(const ProductPlan *plan) {
   int64_t budget = cached ? smaller(SmallStageBytes, tensors / 5) : LargeStageBytes;
   // Each block stages a whole window's rows, and a dilated window has many to spread the cost of.
   int64_t fewest = blockCount(plan, 1) * (p->window.y.dilation > 1 ? 2 : 1);
-  int64_t room = larger(budget / elementBytes(stagedElement(p)), fewest);
+  int64_t room = larger(budget / elementBytes(p->factor), fewest);
   int64_t most = 1;
   while (most < tiles && blockCount(plan, most + 1) <= room)
     most++;
@@ -147,10 +157,18 @@ static int64_t countWeightSets(Product *p) {
   return layoutSize(&p->weights.layout) / size;
 }
 
+// Bytes go four to a step, the input's as unsigned ones. Less a zero point, weights need 16 bits.
+static void chooseFactors(const Target *target, Product *p) {
+  bool bytes = target->quadDot && p->weightZero == 0;
+  p->factor = isFloat(p->input.element) ? ElementF32 : bytes ? ElementI8 : ElementI16;
+  p->factorZero = p->factor == ElementI8 ? INT8_MIN : p->inputZero;
+}
+
 ProductPlan planProduct(const Site *site, const Product *product, const Tail *tail,
                         bool byImageRow) {
-  ProductPlan plan = {
-      .product = *product, .tail = tail, .integer = !isFloat(product->input.element)};
+  ProductPlan plan = {.product = *product, .tail = tail};
+  chooseFactors(site->settings->target, &plan.product);
+  Element factor = plan.product.factor;
   Window *w = &plan.product.window;
   int64_t weightSets = countWeightSets(&plan.product);
   plan.matrices = byImageRow ? w->batch * w->y.outputs : weightSets;
@@ -158,11 +176,13 @@ ProductPlan planProduct(const Site *site, const Product *product, const Tail *ta
   if (isPlainAxis(&w->y) && isPlainAxis(&w->x))
     *w = (Window){1, w->channels, plainAxis(outputPixels(w)), plainAxis(1)};
   planInput(&plan);
-  plan.tiling = chooseTiling(site->settings->target, plan.rows, product->columns, plan.integer);
-  plan.columnElements = layoutSize(&plan.steps) * (plan.integer ? 2 : 1);
+  plan.tiling = chooseTiling(site->settings->target, plan.rows, product->columns, factor);
+  plan.columnElements = layoutSize(&plan.steps) * factorsPerStep(factor);
   plan.weightBytes = plan.columnElements * product->columns * elementBytes(packedElement(&plan));
   if (isConstant(&product->weights) && weightSets == 1)
     plan.packed = packWeights(site, &plan);
+  if (paddingOf(&plan.product) != 0)
+    plan.offsets = cancelPadding(site, &plan.product);
   int64_t panelBytes =
       plan.columnElements * plan.tiling.panels.width * elementBytes(packedElement(&plan));
   int64_t panels = plan.tiling.panels.count;

@@ -9,13 +9,14 @@ typedef struct {
   Product product;
   const Tail *tail;
   int64_t matrices, rows; // no tile has rows of two matrices
-  bool integer, staged;
+  bool staged;
   Layout rowStarts, steps; // in the input, or in its staged form
-  int64_t run;             // integers: consecutive elements of the depth, which are taken in pairs
+  int64_t run;             // integers: consecutive elements of the depth, several to a step
   Tiling tiling;
   int64_t columnElements, weightBytes; // of packed weights
   int64_t groupPanels, blockTiles;
-  View packed; // no buffer if the weights are packed when the code runs
+  View packed;  // no buffer if the weights are packed when the code runs
+  View offsets; // what each column's sum needs if the padding is not zero
 } ProductPlan;
 
 // With `byImageRow`, each row of the output images is a matrix, to be computed when it is needed.

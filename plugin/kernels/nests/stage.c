@@ -1,9 +1,5 @@
 #include "plugin/kernels/nests/stage.h"
 
-Element stagedElement(const Product *product) {
-  return isFloat(product->input.element) ? ElementF32 : ElementI16;
-}
-
 Shape stagedShape(const Window *w) {
   return (Shape){4, {w->batch, paddedSize(&w->y), paddedSize(&w->x), w->channels}};
 }
@@ -38,9 +34,10 @@ static int stagedLanes(const Emitter *e, Address to) {
   return e->settings->target->lanes * 4 / elementBytes(to.element);
 }
 
-static void fillZeros(Emitter *e, Address to, int64_t count) {
+static void pad(Emitter *e, const Product *product, Address to, int64_t count) {
   for (Pieces p = pieces(count, stagedLanes(e, to)); nextPiece(e, &p);)
-    store(e, advance(e, to, p.start), splat(e, to.element, (int)p.size, 0));
+    store(e, advance(e, to, p.start),
+          splat(e, to.element, (int)p.size, (double)paddingOf(product)));
 }
 
 // Stages consecutive elements, as runs of the length that suits the input's views.
@@ -55,7 +52,8 @@ static void copyRuns(Emitter *e, const Product *product, Range runs, int64_t run
     MlirValue value =
         evaluateInput(e, &product->input, (Position){loop.index, p.start, run, (int)p.size});
     if (!isFloat(to.element))
-      value = withInteger(e, "arith.subi", resizeInteger(e, value, to.element), product->inputZero);
+      value =
+          withInteger(e, "arith.subi", resizeInteger(e, value, to.element), product->factorZero);
     store(e, advance(e, to, p.start), value);
   }
   endPlainLoop(e, &loop);
@@ -70,13 +68,13 @@ static void copyPlanes(Emitter *e, const Product *product, Index row, const int6
   Loop channel = beginPlainLoop(e, upTo(w->channels));
   from = advance(e, from, times(e, channel.index, strides[3]));
   to = advance(e, to, times(e, channel.index, paddedSize(&w->x)));
-  fillZeros(e, to, w->x.before);
+  pad(e, product, to, w->x.before);
   to = displaced(to, w->x.before);
   for (Pieces p = pieces(w->x.size, stagedLanes(e, to)); nextPiece(e, &p);) {
     MlirValue value = load(e, advance(e, from, p.start), (int)p.size);
     store(e, advance(e, to, p.start), value);
   }
-  fillZeros(e, displaced(to, w->x.size), w->x.after);
+  pad(e, product, displaced(to, w->x.size), w->x.after);
   endPlainLoop(e, &channel);
 }
 
@@ -90,9 +88,9 @@ static void copyRow(Emitter *e, const Product *product, Index row, Address to) {
   int64_t length = w->x.size * w->channels, left = w->x.before * w->channels;
   int64_t run = programRun(&product->input, length);
   Index first = times(e, row, length / run);
-  fillZeros(e, to, left);
+  pad(e, product, to, left);
   copyRuns(e, product, (Range){first, shifted(first, length / run)}, run, displaced(to, left));
-  fillZeros(e, displaced(to, left + length), w->x.after * w->channels);
+  pad(e, product, displaced(to, left + length), w->x.after * w->channels);
 }
 
 static void stageRow(Emitter *e, const Product *product, Index padded, Address to) {
@@ -108,7 +106,7 @@ static void stageRow(Emitter *e, const Product *product, Index padded, Address t
       beginIf(e, compareInts(e, IntBelowUnsigned, position, indexValue(e, fixed(w->y.size))));
   copyRow(e, product, plus(e, times(e, quotient(e, padded, height), w->y.size), y), to);
   beginElse(e, &branch);
-  fillZeros(e, to, paddedSize(&w->x) * w->channels);
+  pad(e, product, to, paddedSize(&w->x) * w->channels);
   endPlainLoop(e, &branch);
 }
 

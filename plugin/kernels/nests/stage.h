@@ -5,9 +5,6 @@
 
 #include "plugin/kernels/nests/product.h"
 
-// Integers are staged as i16, less their zero point.
-Element stagedElement(const Product *product);
-
 // The whole padded input, of which the scratch holds a part.
 Shape stagedShape(const Window *window);
 

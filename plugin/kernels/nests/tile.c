@@ -12,8 +12,8 @@ static double stepCycles(double rows, double vectors) {
   return fmax(fmax(rows * vectors, rows + vectors) / 2, 4) + (0.1 * vectors);
 }
 
-Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, bool integer) {
-  int temporaries = integer || !target->fusedMultiply ? 2 : 1;
+Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, Element factor) {
+  int temporaries = factor == ElementI16 || !target->fusedMultiply ? 2 : 1;
   Tiling best = {0};
   double fewest = INFINITY;
   for (int64_t vectors = 1; vectors <= MaxTileVectors; vectors++) {
@@ -35,55 +35,63 @@ Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, bool in
   return best;
 }
 
-static MlirValue pairDot(Emitter *e, MlirValue a, MlirValue b) {
-  const Target *target = e->settings->target;
-  if (!target->pairDot) {
-    MlirValue left = resizeInteger(e, a, ElementI32);
-    MlirValue products = multiply(e, left, resizeInteger(e, b, ElementI32));
-    MlirValue even = takeLanes(e, products, target->lanes, 0, 2);
-    return add(e, even, takeLanes(e, products, target->lanes, 1, 2));
-  }
+static MlirValue callDot(Emitter *e, const char *intrinsic, const MlirValue *operands, int count) {
   Attribute attributes[] = {
-      {"intrin", mlirStringAttrGet(e->context, stringRef(target->pairDot))},
-      {"operandSegmentSizes", mlirDenseI32ArrayGet(e->context, 2, (int32_t[]){2, 0})},
+      {"intrin", mlirStringAttrGet(e->context, stringRef(intrinsic))},
+      {"operandSegmentSizes", mlirDenseI32ArrayGet(e->context, 2, (int32_t[]){count, 0})},
       {"op_bundle_sizes", mlirDenseI32ArrayGet(e->context, 0, NULL)}};
-  MlirOperation call =
-      buildOp(&e->at, "llvm.call_intrinsic", vectorType(e, ElementI32, target->lanes),
-              (MlirValue[]){a, b}, 2, attributes, COUNT_OF(attributes));
-  return opResult(call);
+  MlirType type = vectorType(e, ElementI32, e->settings->target->lanes);
+  return opResult(buildOp(&e->at, "llvm.call_intrinsic", type, operands, count, attributes,
+                          COUNT_OF(attributes)));
 }
 
+static MlirValue pairDot(Emitter *e, MlirValue a, MlirValue b) {
+  const Target *target = e->settings->target;
+  if (target->pairDot)
+    return callDot(e, target->pairDot, (MlirValue[]){a, b}, 2);
+  MlirValue left = resizeInteger(e, a, ElementI32);
+  MlirValue products = multiply(e, left, resizeInteger(e, b, ElementI32));
+  MlirValue even = takeLanes(e, products, target->lanes, 0, 2);
+  return add(e, even, takeLanes(e, products, target->lanes, 1, 2));
+}
+
+static MlirValue addProducts(Emitter *e, MlirValue sum, MlirValue left, MlirValue right) {
+  if (elementIn(left) == ElementF32)
+    return multiplyAdd(e, left, right, sum);
+  if (elementIn(left) == ElementI16)
+    return add(e, sum, pairDot(e, left, right));
+  return callDot(e, e->settings->target->quadDot, (MlirValue[]){sum, left, right}, 3);
+}
+
+// One step's left elements, repeated for each lane.
 static MlirValue loadFactor(Emitter *e, const Tile *tile, Address address) {
   int lanes = e->settings->target->lanes;
   if (isFloat(address.element))
     return loadSplat(e, address, lanes);
-  bool narrow = address.element == ElementI8;
-  MlirValue pair = reinterpret(e, load(e, address, 2), narrow ? ElementI16 : ElementI32);
-  MlirValue pairs = reinterpret(e, takeLanes(e, pair, lanes, 0, 0), address.element);
-  return narrow ? withInteger(e, "arith.subi", resizeInteger(e, pairs, ElementI16), tile->leftZero)
-                : pairs;
+  MlirValue group = reinterpret(e, load(e, address, factorsPerStep(tile->factor)),
+                                address.element == tile->factor ? ElementI32 : ElementI16);
+  MlirValue groups = reinterpret(e, takeLanes(e, group, lanes, 0, 0), address.element);
+  return withInteger(e, "arith.subi", resizeInteger(e, groups, tile->factor), tile->leftZero);
 }
 
 static int64_t vectorElements(const Emitter *e, const Tile *tile) {
-  return (int64_t)e->settings->target->lanes * (isFloat(tile->right.element) ? 1 : 2);
+  return (int64_t)e->settings->target->lanes * factorsPerStep(tile->factor);
 }
 
 static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t leftOffset,
                      Address right, MlirValue *accumulators) {
-  bool integer = !isFloat(right.element);
   int64_t elements = vectorElements(e, tile);
   MlirValue panel[MaxTileVectors];
   for (int v = 0; v < tile->vectors; v++) {
     panel[v] = load(e, displaced(right, v * elements), (int)elements);
-    if (integer)
-      panel[v] = resizeInteger(e, panel[v], ElementI16);
+    if (right.element != tile->factor)
+      panel[v] = resizeInteger(e, panel[v], tile->factor);
   }
   for (int r = 0; r < tile->rows; r++) {
     MlirValue factor = loadFactor(e, tile, displaced(left[r], leftOffset));
     for (int v = 0; v < tile->vectors; v++) {
       MlirValue *sum = &accumulators[(r * tile->vectors) + v];
-      *sum = integer ? add(e, *sum, pairDot(e, factor, panel[v]))
-                     : multiplyAdd(e, factor, panel[v], *sum);
+      *sum = addProducts(e, *sum, factor, panel[v]);
     }
   }
 }
@@ -110,9 +118,9 @@ static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, 
   e->pinLoads = false;
 }
 
-// LLVM regroups the integer sums of unrolled steps, and a large tile has no registers for that.
+// LLVM regroups the sums of pairs of unrolled steps, and a large tile has no registers for that.
 static bool mayUnroll(const Tile *tile) {
-  return isFloat(tile->right.element) || tile->rows * tile->vectors <= MaxTileVectors;
+  return tile->factor != ElementI16 || tile->rows * tile->vectors <= MaxTileVectors;
 }
 
 static void emitRun(Emitter *e, const Tile *tile, Index number, Index offset, Digit run,

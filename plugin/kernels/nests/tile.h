@@ -11,15 +11,18 @@ typedef struct {
   Pieces rows, panels;
 } Tiling;
 
-// Integer tiles take two 16-bit products a step.
-Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, bool integer);
+// In each step a lane takes one product of f32, two of i16, or four of unsigned by signed bytes.
+static inline int factorsPerStep(Element factor) { return 4 / elementBytes(factor); }
+
+Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, Element factor);
 
 typedef struct {
   int rows, vectors;
+  Element factor;
   Address left[MaxTileRows];
-  Layout steps;     // where each step's left element or pair lies, from the start of its row
-  int64_t leftZero; // of i8 elements; i16 ones are already less theirs
-  Address right;    // a panel: for each step, the elements or pairs of all vectors
+  Layout steps;     // where each step's left elements lie, from the start of their row
+  int64_t leftZero; // taken from left integers, unless that was done when they were staged
+  Address right;    // a panel: for each step, the elements of all vectors
   // While the tile runs, `fetchCount` elements of a later panel are fetched into the cache.
   Address fetch;
   int64_t fetchCount;

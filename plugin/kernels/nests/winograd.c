@@ -34,7 +34,7 @@ static Plan shapePlan(const Target *target, const Product *p, int outputs) {
                .down = ceilDivide(w->y.outputs, outputs),
                .across = ceilDivide(w->x.outputs, outputs)};
   plan.patches = w->batch * plan.down * plan.across;
-  plan.tiling = chooseTiling(target, plan.patches, p->columns, false);
+  plan.tiling = chooseTiling(target, plan.patches, p->columns, ElementF32);
   int64_t patchBytes = plan.points * w->channels * 4, tiles = plan.tiling.rows.count;
   // The scratch stays small beside the tensors, unless that means reading large weights often.
   int64_t tensors = (p->input.size + (outputPixels(w) * p->columns)) * 4;
@@ -177,6 +177,7 @@ static void multiplyPoints(Emitter *e, const Plan *plan, Range tiles, Index firs
     Index slot = minus(e, rows.start, firstPatch);
     Tile tile = {.rows = (int)rows.size,
                  .vectors = vectorsIn(e, panel->size),
+                 .factor = ElementF32,
                  .steps = stridedLayout(channels, 1),
                  .right = weights,
                  .fetchCount = ceilDivide(planeElements, plan->blockTiles)};
