@@ -29,7 +29,7 @@ static bool readSettings(const PassInstance *pass, MlirContext context, Settings
                 (long long)threads);
   if (!readFpMode(pass, context, &mode))
     return false;
-  *settings = (Settings){findTarget(target), (int)threads, mode == FpStrict};
+  *settings = (Settings){findTarget(target), (int)threads, mode == FpStrict, false};
   return true;
 }
 
@@ -54,8 +54,9 @@ static bool runJob(Lowering lower, PassInstance *pass, MlirOperation root) {
              .timeKernels = optionBool(pass, &timeOption)};
   jmp_buf outOfMemory;
   Arena arena = {.outOfMemory = &outOfMemory};
-  bool lowered = readSettings(pass, mlirOperationGetContext(root), &job.settings) &&
-                 attempt(lower, &arena, root, &job);
+  bool valid = readSettings(pass, mlirOperationGetContext(root), &job.settings);
+  job.settings.intrinsics = lower == lowerToLlvm;
+  bool lowered = valid && attempt(lower, &arena, root, &job);
   arenaClear(&arena);
   return lowered &&
          (!job.inventory || writeInventory(job.inventory, mlirOperationGetLocation(root), report));

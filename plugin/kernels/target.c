@@ -7,16 +7,23 @@
 #define AVX2 "\"+avx2\", \"+fma\""
 #define AVX512 AVX2 ", \"+avx512f\", \"+avx512bw\", \"+avx512dq\", \"+avx512vl\""
 
+#define PAIR_DOT_256 "llvm.x86.avx2.pmadd.wd"
+#define PAIR_DOT_512 "llvm.x86.avx512.pmaddw.d.512"
+#define QUAD_DOT_256 "llvm.x86.avx512.vpdpbusd.256"
+#define QUAD_DOT_512 "llvm.x86.avx512.vpdpbusd.512"
+
+static const Target halfAvx512 = {NULL, 8, 32, true, NULL, PAIR_DOT_256, NULL, NULL};
+static const Target halfAvx512Vnni = {NULL, 8, 32, true, NULL, PAIR_DOT_256, QUAD_DOT_256, NULL};
+
 static const Target targets[] = {
-    {"avx512vnni", 16, 32, true, AVX512 ", \"+avx512vnni\"", "llvm.x86.avx512.pmaddw.d.512",
-     "llvm.x86.avx512.vpdpbusd.512"},
-    {"avx512", 16, 32, true, AVX512, "llvm.x86.avx512.pmaddw.d.512", NULL},
-    {"avxvnni", 8, 16, true, AVX2 ", \"+avxvnni\"", "llvm.x86.avx2.pmadd.wd",
-     "llvm.x86.avx512.vpdpbusd.256"},
-    {"avx2", 8, 16, true, AVX2, "llvm.x86.avx2.pmadd.wd", NULL},
-    {"sse2", 4, 16, false, NULL, "llvm.x86.sse2.pmadd.wd", NULL},
-    {"neon", 4, 32, true, NULL, NULL, NULL},
-    {"scalar", 1, 16, false, NULL, NULL, NULL},
+    {"avx512vnni", 16, 32, true, AVX512 ", \"+avx512vnni\"", PAIR_DOT_512, QUAD_DOT_512,
+     &halfAvx512Vnni},
+    {"avx512", 16, 32, true, AVX512, PAIR_DOT_512, NULL, &halfAvx512},
+    {"avxvnni", 8, 16, true, AVX2 ", \"+avxvnni\"", PAIR_DOT_256, QUAD_DOT_256, NULL},
+    {"avx2", 8, 16, true, AVX2, PAIR_DOT_256, NULL, NULL},
+    {"sse2", 4, 16, false, NULL, "llvm.x86.sse2.pmadd.wd", NULL, NULL},
+    {"neon", 4, 32, true, NULL, NULL, NULL, NULL},
+    {"scalar", 1, 16, false, NULL, NULL, NULL, NULL},
 };
 
 static const char *hostTargetName(void) {
@@ -36,4 +43,11 @@ const Target *findTarget(const char *name) {
     if (strcmp(name, targets[i].name) == 0)
       return &targets[i];
   return NULL;
+}
+
+Settings settingsForColumns(const Settings *settings, int64_t columns) {
+  Settings fitted = *settings;
+  if (settings->target->half && columns <= settings->target->half->lanes)
+    fitted.target = settings->target->half;
+  return fitted;
 }

@@ -3,10 +3,11 @@
 #define TENSORMORPH_KERNELS_TARGET_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { MaxLanes = 16, CacheLineBytes = 64 };
 
-typedef struct {
+typedef struct Target {
   const char *name;
   int lanes;            // 32-bit elements in a vector register
   int registers;        // vector registers
@@ -14,15 +15,22 @@ typedef struct {
   const char *features; // for LLVM, as a list of quoted names, or NULL
   const char *pairDot;  // LLVM's intrinsic that multiplies 16-bit lanes and adds pairs, or NULL
   const char *quadDot;  // the one that adds four unsigned by signed bytes to a sum, or NULL
+  const struct Target *half; // the same with half as many lanes, if that is cheaper, or NULL
 } Target;
 
 typedef struct {
   const Target *target;
   int threads;
   bool strict; // floats must round exactly as the ops do one by one
+  // Prefetches and dot products. Stock buffer deallocation rejects them, as their effects are
+  // unknown.
+  bool intrinsics;
 } Settings;
 
 // NULL for an unknown name.
 const Target *findTarget(const char *name);
+
+// A tile computes whole vectors, so a result of very few columns takes narrower ones.
+Settings settingsForColumns(const Settings *settings, int64_t columns);
 
 #endif

@@ -17,6 +17,11 @@ class Target:
     def is_cross(self) -> bool:
         return self.machine != platform.machine()
 
+    @property
+    def runs_here(self) -> bool:
+        features = Path("/proc/cpuinfo").read_text().split() if self.cpu_features else []
+        return not self.is_cross and set(self.cpu_features) <= set(features)
+
 
 def _x86(flags: str, *cpu_features: str) -> Target:
     return Target(("--target=x86_64-linux-gnu", *flags.split()), "x86_64", cpu_features)
@@ -44,7 +49,5 @@ def find(name: str) -> Target:
 
 def check_runs_here(name: str) -> None:
     """Raise an error where running code for this target would kill the process."""
-    target = find(name)
-    features = Path("/proc/cpuinfo").read_text().split() if target.cpu_features else []
-    if target.is_cross or not set(target.cpu_features) <= set(features):
+    if not find(name).runs_here:
         raise TensorMorphError(f"this processor cannot run code for the target {name}")

@@ -149,6 +149,17 @@ def integer_matrix_by_vector(g):
     return g.conv(g.conv(g.input((1, 1, 1, 70), "i8"), 77), 10)
 
 
+@layer("conv", "conv", "conv")
+def integer_zero_points(g):
+    """The ends of the range, where bytes would saturate or their offset wrap around."""
+    x = g.input((1, 5, 6, 7), "i8")
+    weights = np.resize([-128, -128, -128, 127, 127], (5, 3, 3, 7))
+    return [
+        g.convolution("conv2d", x, weights, [0] * 5, pad=SAME, stride=(1, 1), zero_points=zeros)
+        for zeros in ((-128, 0), (127, 0), (127, 127))
+    ]
+
+
 @layer("matmul", "reduce", "elementwise", "reduce", "matmul", "matmul")
 def attention(g):
     packed = g.reshape(g.input((13, 3 * 2 * 10)), (13, 3, 2, 10))

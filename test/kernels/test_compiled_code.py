@@ -98,8 +98,8 @@ class OwnPipelineCheck(CompiledCheck):
 
 
 def test_kernels_work_in_a_pipeline_of_stock_passes():
-    samples = [sample("attention"), sample("dense_block_without_copies")]
-    assert OwnPipelineCheck("relaxed")(samples) == {}
+    names = "attention", "dense_block_without_copies", "winograd_non_finite", "integer_zero_points"
+    assert OwnPipelineCheck("relaxed")([sample(name) for name in names]) == {}
 
 
 def test_a_result_may_be_an_argument_a_constant_or_another_result():

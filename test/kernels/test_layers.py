@@ -61,11 +61,17 @@ class ForeignShapeCheck(CompiledCheck):
         linker.link(lowered, library, signatures, ["-O1", "-march=native"])
 
 
-@pytest.mark.parametrize("target", ["avx512", "neon"])
+@pytest.mark.parametrize("target", ["avx512vnni", "avx512", "avxvnni", "avx2", "neon"])
 def test_the_tiles_of_other_machines_give_the_same_values(samples, target):
     names = ["bottleneck_with_residual", "winograd_non_finite", "attention", "resampling"]
-    if target == "neon":  # The integer tiles of AVX-512 need its instructions.
-        names += ["integer_chain", "integer_matrix_by_vector"]
+    if target.endswith("vnni"):  # Their float tiles are those of the plain target.
+        names = []
+    # Integer tiles name their instructions. AVX-512 has those of AVX-VNNI too.
+    runners = {"avxvnni": ["avxvnni", "avx512vnni"], "neon": ["host"]}.get(target, [target])
+    if any(targets.find(each).runs_here for each in runners):
+        names += ["integer_chain", "integer_matrix_by_vector", "integer_zero_points"]
+    if not names:
+        pytest.skip("this processor has no VNNI")
     assert ForeignShapeCheck(target)([s for s in samples if s.name in names]) == {}
 
 
@@ -73,6 +79,8 @@ def test_the_tiles_of_other_machines_give_the_same_values(samples, target):
     ("target", "instructions"),
     [
         ("avx512", [r"vfmadd\w+ps\s.*%zmm", r"vpmaddwd\s.*%zmm"]),
+        ("avx512vnni", [r"vpdpbusd\s.*%zmm"]),
+        ("avxvnni", [r"\{vex\}\svpdpbusd\s.*%ymm"]),
         ("neon", [r"fmla\sv\d+\.4s", r"sm(ull|lal)2?\sv\d+\.4s"]),
     ],
 )

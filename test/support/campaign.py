@@ -11,6 +11,7 @@ from support.motifs import random_sample
 from support.motifs.kernels import large_sample, odd_sample
 from support.rewrites import ERASE_CLAMPS, EXPAND, FP_MODES, SINGLE_PASSES, RewriteCheck
 from support.shrink import describe
+from tensormorph import targets
 
 FAILURES_SHRUNK = 2
 
@@ -32,8 +33,10 @@ def rewrite_plan():
 
 
 def kernel_plan():
+    narrower = "avx2" if targets.find("avx512").runs_here else "host"
     return [
-        (KernelCheck(advisor="memory"), odd_sample, 0.24),
+        (KernelCheck(advisor="memory"), odd_sample, 0.14),
+        (KernelCheck(target=narrower), odd_sample, 0.1),
         (KernelCheck(rewrite=False), odd_sample, 0.15),
         (KernelCheck(fp_mode="strict", threads=2), odd_sample, 0.15),
         (KernelCheck(threads=3, pass_options={"erase-fused-clamps": True}), odd_sample, 0.15),

@@ -154,12 +154,14 @@ void store(Emitter *e, Address address, MlirValue vector) {
           &alignment, 1);
 }
 
-void prefetch(Emitter *e, Address address) {
-  Attribute secondLevelRead[] = {integerAttribute(e, "rw", 32, 0),
-                                 integerAttribute(e, "hint", 32, 2),
-                                 integerAttribute(e, "cache", 32, 1)};
+void prefetch(Emitter *e, Address address, bool toWrite) {
+  if (!e->settings->intrinsics)
+    return;
+  Attribute secondLevel[] = {integerAttribute(e, "rw", 32, toWrite),
+                             integerAttribute(e, "hint", 32, 2),
+                             integerAttribute(e, "cache", 32, 1)};
   MlirValue pointer = pointerTo(e, address);
-  buildOp(&e->at, "llvm.intr.prefetch", (MlirType){NULL}, &pointer, 1, secondLevelRead, 3);
+  buildOp(&e->at, "llvm.intr.prefetch", (MlirType){NULL}, &pointer, 1, secondLevel, 3);
 }
 
 // Finds the address of each lane. Returns whether they are evenly spaced, and by how much.
@@ -198,6 +200,14 @@ MlirValue loadView(Emitter *e, const View *view, Position position) {
   if (isUniform(view))
     return splat(e, view->buffer->element, position.lanes, constantAt(view, 0));
   return loadAt(e, viewAddress(e, view), &view->layout, position);
+}
+
+void prefetchView(Emitter *e, const View *view, Position position, bool toWrite) {
+  Address start = {0};
+  int64_t stride = 0;
+  position.lanes = 1;
+  locateLanes(e, viewAddress(e, view), &view->layout, position, &start, &stride);
+  prefetch(e, start, toWrite);
 }
 
 void storeView(Emitter *e, const View *view, Position position, MlirValue vector) {

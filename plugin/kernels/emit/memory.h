@@ -42,11 +42,12 @@ MlirValue pointerTo(Emitter *e, Address address);
 MlirValue load(Emitter *e, Address address, int lanes);
 MlirValue loadSplat(Emitter *e, Address address, int lanes);
 void store(Emitter *e, Address address, MlirValue vector);
-void prefetch(Emitter *e, Address address);
+void prefetch(Emitter *e, Address address, bool toWrite);
 
 // These take any layout. One that scatters the lanes costs an access for each.
 MlirValue loadAt(Emitter *e, Address start, const Layout *layout, Position position);
 MlirValue loadView(Emitter *e, const View *view, Position position);
+void prefetchView(Emitter *e, const View *view, Position position, bool toWrite);
 void storeView(Emitter *e, const View *view, Position position, MlirValue vector);
 
 #endif

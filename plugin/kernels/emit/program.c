@@ -88,6 +88,22 @@ Position vectorAt(const Emitter *e, Position first, int64_t width, int n) {
   return first;
 }
 
+static void prefetchRow(Emitter *e, const View *view, Position first, int64_t width, bool toWrite) {
+  if (!view->buffer || isConstant(view) || innermostDigit(&view->layout).stride != 1)
+    return;
+  for (int64_t column = 0; column < width;
+       column += CacheLineBytes / elementBytes(view->buffer->element))
+    prefetchView(e, view, (Position){first.row, shifted(first.column, column), first.columns, 1},
+                 toWrite);
+}
+
+void prefetchTail(Emitter *e, const Tail *tail, Position first, int64_t width) {
+  for (int i = 0; i < tail->program.count; i++)
+    if (tail->program.terms[i].kind == TermLoad)
+      prefetchRow(e, &tail->program.terms[i].view, first, width, false);
+  prefetchRow(e, &tail->output, first, width, true);
+}
+
 void finishRow(Emitter *e, const Tail *tail, Position first, int64_t width,
                const MlirValue *values) {
   for (int n = 0; n < vectorsIn(e, width); n++)

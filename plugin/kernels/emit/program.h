@@ -53,6 +53,10 @@ MlirValue evaluateInput(Emitter *e, const Program *program, Position position);
 // Evaluates and stores. The value may have more lanes than the position.
 void finish(Emitter *e, const Tail *tail, Position position, MlirValue anchor);
 
+// Asks for the memory that finishing `width` columns will read and write. Another core
+// may hold it, and stores would wait for one line after the other.
+void prefetchTail(Emitter *e, const Tail *tail, Position first, int64_t width);
+
 // Finishes `width` columns, from consecutive vectors.
 void finishRow(Emitter *e, const Tail *tail, Position first, int64_t width,
                const MlirValue *values);

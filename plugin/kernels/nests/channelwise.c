@@ -160,6 +160,9 @@ static void emitTile(Emitter *e, const ChannelwisePlan *plan, const Row *row, Ti
     for (int pixel = 0; pixel < tile->pixels; pixel++)
       tile->sums[(pixel * tile->vectors) + v] = first;
   }
+  for (int pixel = 0; pixel < tile->pixels; pixel++)
+    prefetchTail(e, plan->tail, positionOf(e, plan, tile, shifted(firstPixel, pixel), 0),
+                 tile->channels->size);
   accumulate(e, plan, row, tile);
   for (int i = 0; i < tile->pixels * tile->vectors; i++) {
     int pixel = i / tile->vectors;

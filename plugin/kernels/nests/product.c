@@ -68,6 +68,30 @@ static void findRows(Emitter *e, const ProductPlan *plan, const Cursor *at, Inde
                         : advance(e, input, emitOffset(e, &rows, shifted(first, r)));
 }
 
+// The tiles of a block share the fetching of the next group, and its panels that of the next rows.
+static void planFetches(Emitter *e, const ProductPlan *plan, const Cursor *at, const Pieces *rows,
+                        const Pieces *panel, Tile *tile) {
+  if (plan->packed.buffer && plan->weightBytes > FetchedWeightBytes && plan->blockTiles > 1 &&
+      plan->groupPanels < panel->count) {
+    int64_t count = plan->columnElements * panel->width;
+    tile->laterPanel = fetchShare(e, displaced(tile->right, plan->groupPanels * count), count,
+                                  minus(e, rows->number, at->tiles.begin), plan->blockTiles);
+  }
+  int64_t depth = depthOf(&plan->product);
+  bool denseRows = plan->rowStarts.count == 1 && plan->rowStarts.digits[0].stride == depth;
+  if (e->parts > 1 && !plan->staged && denseRows && rows->count > 1)
+    tile->laterRows =
+        fetchShare(e, displaced(tile->left[0], tile->rows * depth), tile->rows * depth,
+                   minus(e, panel->number, at->panels.begin), plan->groupPanels);
+}
+
+static Position resultRow(Emitter *e, const Product *p, Position first, int r) {
+  first.row = shifted(first.row, r);
+  if (p->scattered)
+    first.row = shifted(emitOffset(e, &p->resultRows, first.row), p->firstResultRow);
+  return first;
+}
+
 static void emitTile(Emitter *e, const ProductPlan *plan, const Cursor *at, const Pieces *rows,
                      const Pieces *panel) {
   const Product *p = &plan->product;
@@ -81,13 +105,7 @@ static void emitTile(Emitter *e, const ProductPlan *plan, const Cursor *at, cons
                .leftZero = plan->staged ? 0 : p->factorZero,
                .right = panelAt(e, plan, at->weights, panel->start)};
   findRows(e, plan, at, rows->start, &tile);
-  if (plan->packed.buffer && plan->weightBytes > FetchedWeightBytes && plan->blockTiles > 1 &&
-      plan->groupPanels < panel->count) {
-    int64_t panelElements = plan->columnElements * panel->width;
-    tile.fetchCount = ceilDivide(panelElements, plan->blockTiles);
-    tile.fetch = advance(e, displaced(tile.right, plan->groupPanels * panelElements),
-                         times(e, minus(e, rows->number, at->tiles.begin), tile.fetchCount));
-  }
+  planFetches(e, plan, at, rows, panel, &tile);
 
   MlirValue sums[MaxAccumulators];
   for (int v = 0; v < tile.vectors; v++) {
@@ -102,13 +120,12 @@ static void emitTile(Emitter *e, const ProductPlan *plan, const Cursor *at, cons
     for (int r = 0; r < tile.rows; r++)
       sums[(r * tile.vectors) + v] = bias;
   }
+  for (int r = 0; r < tile.rows; r++)
+    prefetchTail(e, plan->tail, resultRow(e, p, first, r), panel->size);
   accumulateTile(e, &tile, sums);
-  for (int r = 0; r < tile.rows; r++) {
-    first.row = shifted(firstRow, r);
-    if (p->scattered)
-      first.row = shifted(emitOffset(e, &p->resultRows, first.row), p->firstResultRow);
-    finishRow(e, plan->tail, first, panel->size, &sums[(ptrdiff_t)r * tile.vectors]);
-  }
+  for (int r = 0; r < tile.rows; r++)
+    finishRow(e, plan->tail, resultRow(e, p, first, r), panel->size,
+              &sums[(ptrdiff_t)r * tile.vectors]);
 }
 
 static void emitGroups(Emitter *e, const ProductPlan *plan, Cursor at) {

@@ -158,8 +158,8 @@ static int64_t countWeightSets(Product *p) {
 }
 
 // Bytes go four to a step, the input's as unsigned ones. Less a zero point, weights need 16 bits.
-static void chooseFactors(const Target *target, Product *p) {
-  bool bytes = target->quadDot && p->weightZero == 0;
+static void chooseFactors(const Settings *settings, Product *p) {
+  bool bytes = settings->intrinsics && settings->target->quadDot && p->weightZero == 0;
   p->factor = isFloat(p->input.element) ? ElementF32 : bytes ? ElementI8 : ElementI16;
   p->factorZero = p->factor == ElementI8 ? INT8_MIN : p->inputZero;
 }
@@ -167,7 +167,7 @@ static void chooseFactors(const Target *target, Product *p) {
 ProductPlan planProduct(const Site *site, const Product *product, const Tail *tail,
                         bool byImageRow) {
   ProductPlan plan = {.product = *product, .tail = tail};
-  chooseFactors(site->settings->target, &plan.product);
+  chooseFactors(site->settings, &plan.product);
   Element factor = plan.product.factor;
   Window *w = &plan.product.window;
   int64_t weightSets = countWeightSets(&plan.product);

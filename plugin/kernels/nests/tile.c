@@ -47,7 +47,7 @@ static MlirValue callDot(Emitter *e, const char *intrinsic, const MlirValue *ope
 
 static MlirValue pairDot(Emitter *e, MlirValue a, MlirValue b) {
   const Target *target = e->settings->target;
-  if (target->pairDot)
+  if (e->settings->intrinsics && target->pairDot)
     return callDot(e, target->pairDot, (MlirValue[]){a, b}, 2);
   MlirValue left = resizeInteger(e, a, ElementI32);
   MlirValue products = multiply(e, left, resizeInteger(e, b, ElementI32));
@@ -96,6 +96,21 @@ static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t 
   }
 }
 
+Fetch fetchShare(Emitter *e, Address start, int64_t count, Index share, int64_t shares) {
+  int64_t each = ceilDivide(count, shares);
+  return (Fetch){advance(e, start, times(e, share, each)), each};
+}
+
+static void fetchAhead(Emitter *e, const Tile *tile, const Fetch *fetch, Index firstStep,
+                       int64_t steps) {
+  if (fetch->count == 0)
+    return;
+  int64_t rate = ceilDivide(fetch->count, layoutSize(&tile->steps));
+  Address from = advance(e, fetch->start, times(e, firstStep, rate));
+  for (int64_t i = 0; i < rate * steps; i += CacheLineBytes / elementBytes(from.element))
+    prefetch(e, displaced(from, i), false);
+}
+
 // Unrolls some steps, from the one with that number and that left offset.
 static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, Layout steps,
                       MlirValue *accumulators) {
@@ -105,12 +120,8 @@ static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, 
     left[r] = r > 0 && tile->left[r].base.ptr == tile->left[0].base.ptr
                   ? displaced(left[0], tile->left[r].offset - tile->left[0].offset)
                   : advance(e, tile->left[r], offset);
-  if (tile->fetchCount > 0) {
-    int64_t rate = ceilDivide(tile->fetchCount, layoutSize(&tile->steps));
-    Address fetch = advance(e, tile->fetch, times(e, number, rate));
-    for (int64_t i = 0; i < rate * count; i += CacheLineBytes / elementBytes(fetch.element))
-      prefetch(e, displaced(fetch, i));
-  }
+  fetchAhead(e, tile, &tile->laterPanel, number, count);
+  fetchAhead(e, tile, &tile->laterRows, number, count);
   e->pinLoads = true;
   for (int64_t i = 0; i < count; i++)
     emitStep(e, tile, left, layoutOffset(&steps, i), displaced(right, i * stepElements),

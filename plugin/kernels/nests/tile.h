@@ -16,6 +16,15 @@ static inline int factorsPerStep(Element factor) { return 4 / elementBytes(facto
 
 Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, Element factor);
 
+// Elements that are fetched into the cache, a few at each step, while a tile runs.
+typedef struct {
+  Address start;
+  int64_t count;
+} Fetch;
+
+// One of `shares` even parts of `count` elements.
+Fetch fetchShare(Emitter *e, Address start, int64_t count, Index share, int64_t shares);
+
 typedef struct {
   int rows, vectors;
   Element factor;
@@ -23,9 +32,7 @@ typedef struct {
   Layout steps;     // where each step's left elements lie, from the start of their row
   int64_t leftZero; // taken from left integers, unless that was done when they were staged
   Address right;    // a panel: for each step, the elements of all vectors
-  // While the tile runs, `fetchCount` elements of a later panel are fetched into the cache.
-  Address fetch;
-  int64_t fetchCount;
+  Fetch laterPanel, laterRows;
 } Tile;
 
 // Adds the products to the accumulators, which are in row-major order.

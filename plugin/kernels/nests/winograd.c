@@ -20,7 +20,6 @@ typedef struct {
   Tiling tiling;
   int64_t blockTiles;
   View input, zeros, packed, direct;
-  View shared; // the transformed inputs, if all threads use the same
   int64_t strides[4];
   Address transformed, products, patch; // scratch
   int64_t transformedPlane, productPlane;
@@ -179,10 +178,9 @@ static void multiplyPoints(Emitter *e, const Plan *plan, Range tiles, Index firs
                  .vectors = vectorsIn(e, panel->size),
                  .factor = ElementF32,
                  .steps = stridedLayout(channels, 1),
-                 .right = weights,
-                 .fetchCount = ceilDivide(planeElements, plan->blockTiles)};
-    tile.fetch = advance(e, displaced(weights, planeElements),
-                         times(e, minus(e, rows.number, tiles.begin), tile.fetchCount));
+                 .right = weights};
+    tile.laterPanel = fetchShare(e, displaced(weights, planeElements), planeElements,
+                                 minus(e, rows.number, tiles.begin), plan->blockTiles);
     Address left = advance(e, inputs, times(e, slot, channels));
     for (int r = 0; r < tile.rows; r++)
       tile.left[r] = displaced(left, r * channels);
@@ -252,23 +250,34 @@ static Range pixelsFrom(Emitter *e, const Plan *plan, Index corner, const Axis *
   return (Range){fixed(0), least(e, fixed(plan->outputs), minus(e, fixed(axis->outputs), corner))};
 }
 
+static Position resultAt(Emitter *e, const Plan *plan, const Corner *corner, Index down,
+                         Index right, const Pieces *panel) {
+  const Window *w = &plan->product->window;
+  Index y = plus(e, plus(e, times(e, corner->image, w->y.outputs), corner->y), down);
+  Index pixel = plus(e, plus(e, times(e, y, w->x.outputs), corner->x), right);
+  return (Position){pixel, panel->start, plan->product->columns, 0};
+}
+
 static void finishPatch(Emitter *e, const Plan *plan, Index patch, Index slot,
                         const Pieces *panel) {
   const Product *p = plan->product;
   const Window *w = &p->window;
   int lanes = e->settings->target->lanes;
   Corner corner = cornerOf(e, plan, patch);
+  for (int i = 0; i < plan->outputs * plan->outputs; i++)
+    prefetchTail(
+        e, plan->tail,
+        resultAt(e, plan, &corner, fixed(i / plan->outputs), fixed(i % plan->outputs), panel),
+        panel->size);
   Loop rare = beginIf(e, transformBack(e, plan, slot, panel));
   convolveDirectly(e, plan, &corner, panel);
   endPlainLoop(e, &rare);
 
   Loop down = beginPlainLoop(e, pixelsFrom(e, plan, corner.y, &w->y));
-  Index y = plus(e, times(e, corner.image, w->y.outputs), corner.y);
-  Index rowStart = plus(e, times(e, plus(e, y, down.index), w->x.outputs), corner.x);
   Loop right = beginPlainLoop(e, pixelsFrom(e, plan, corner.x, &w->x));
   Index pixel = plus(e, times(e, down.index, plan->outputs), right.index);
   Address from = advance(e, plan->patch, times(e, pixel, panel->width));
-  Position first = {plus(e, rowStart, right.index), panel->start, p->columns, 0};
+  Position first = resultAt(e, plan, &corner, down.index, right.index, panel);
   for (int v = 0; v < vectorsIn(e, panel->size); v++) {
     Position position = vectorAt(e, first, panel->size, v);
     MlirValue value = load(e, displaced(from, (int64_t)v * lanes), position.lanes);
@@ -278,18 +287,13 @@ static void finishPatch(Emitter *e, const Plan *plan, Index patch, Index slot,
   endPlainLoop(e, &down);
 }
 
-static void transformPatches(Emitter *e, const Plan *plan, Range patches, Index firstInBlock) {
-  Loop patch = beginPlainLoop(e, patches);
-  transformPatch(e, plan, patch.index, minus(e, patch.index, firstInBlock));
-  endPlainLoop(e, &patch);
-}
-
 static void emitBlock(Emitter *e, const Plan *plan, Range tiles, Range panels) {
   Range patches;
   patches.begin = pieceStart(e, &plan->tiling.rows, tiles.begin);
   patches.end = pieceStart(e, &plan->tiling.rows, tiles.end);
-  if (!plan->shared.buffer)
-    transformPatches(e, plan, patches, patches.begin);
+  Loop input = beginPlainLoop(e, patches);
+  transformPatch(e, plan, input.index, minus(e, input.index, patches.begin));
+  endPlainLoop(e, &input);
   for (Pieces panel = only(plan->tiling.panels, panels); nextPiece(e, &panel);) {
     multiplyPoints(e, plan, tiles, patches.begin, &panel);
     Loop patch = beginPlainLoop(e, patches);
@@ -299,24 +303,12 @@ static void emitBlock(Emitter *e, const Plan *plan, Range tiles, Range panels) {
 }
 
 // With few patches, threads split the panels, so that each reads only its part of the weights.
+// Each then transforms all inputs, which is faster than fetching them from another core's cache.
 static bool sharesPanels(const Plan *plan, int threads) {
   int64_t tiles = plan->tiling.rows.count;
   return threads > 1 && plan->blockTiles == tiles &&
          busiestShare(plan->tiling.panels.count, threads) <= busiestShare(tiles, threads) &&
          plan->product->columns > 4 * plan->patches;
-}
-
-// They first transform all inputs together, in a kernel of its own.
-static void transformTogether(const Site *site, Plan *plan) {
-  Shape shape = {2, {plan->points, plan->transformedPlane}};
-  plan->shared = newBuffer(site->arena, BufferScratch, ElementF32, &shape);
-  KernelInfo info = {.kind = "winograd_input",
-                     .bytes = viewBytes(&plan->input) + viewBytes(&plan->shared)};
-  describeMore(&info, "%lld patches", (long long)plan->patches);
-  Emitter e = beginKernel(site, &info);
-  plan->transformed = viewAddress(&e, &plan->shared);
-  transformPatches(&e, plan, ownShare(&e, plan->patches), fixed(0));
-  endKernel(&e);
 }
 
 // An odd number of cache lines, so that the points of a patch do not compete for one cache set.
@@ -343,26 +335,22 @@ bool emitWinograd(const Site *site, const Product *product, const Tail *tail) {
 
   KernelInfo info = describeProduct(&stored, tail);
   int threads = threadsFor(site->settings, &info);
-  bool together = sharesPanels(&plan, threads);
-  if (!together)
+  bool byPanels = sharesPanels(&plan, threads);
+  if (!byPanels)
     plan.blockTiles = smaller(plan.blockTiles, ceilDivide(plan.tiling.rows.count, threads));
   int64_t patches = plan.blockTiles * plan.tiling.rows.width, width = plan.tiling.panels.width;
   plan.transformedPlane = planeSize(patches * shape.sizes[3]);
   plan.productPlane = planeSize(patches * width);
-  if (together)
-    transformTogether(site, &plan);
 
   Emitter kernel = beginKernel(site, &info), *e = &kernel;
+  plan.transformed = scratch(e, ElementF32, plan.points * plan.transformedPlane);
   plan.products = scratch(e, ElementF32, plan.points * plan.productPlane);
   plan.patch = scratch(e, ElementF32, width * plan.outputs * plan.outputs);
   Range tiles = plan.tiling.rows.visited, panels = plan.tiling.panels.visited;
-  if (plan.shared.buffer) {
-    plan.transformed = viewAddress(e, &plan.shared);
+  if (byPanels)
     panels = ownShare(e, plan.tiling.panels.count);
-  } else {
-    plan.transformed = scratch(e, ElementF32, plan.points * plan.transformedPlane);
+  else
     tiles = ownShare(e, plan.tiling.rows.count);
-  }
   Loop block = beginChunks(e, tiles, plan.blockTiles, &tiles);
   emitBlock(e, &plan, tiles, panels);
   endPlainLoop(e, &block);
