@@ -80,7 +80,9 @@ def compile_library(
         prepare.isolate_variables(module)
         # memref.copy and bf16 arithmetic call into MLIR's support library.
         support = toolchain.tool("mlir-opt").resolve().parents[1] / "lib"
-        arguments: list[str | Path] = ["-O1" if reference else "-O3", "-march=native"]
+        arguments: list[str | Path] = ["-march=native"]
+        # LLVM's loop passes take minutes on one function with thousands of loops.
+        arguments += ["-O1", "-Xclang", "-disable-llvm-passes"] if reference else ["-O3"]
         arguments += [
             *sorted(support.glob("libmlir_c_runner_utils.so*"))[:1],
             f"-Wl,-rpath,{support}",
