@@ -157,8 +157,11 @@ static void annotateFunctions(Arena *arena, MlirOperation module, const Target *
       setParsedAttribute(function, "target_features", features);
     if (!isPublic(function))
       setParsedAttribute(function, "linkage", "#llvm.linkage<internal>");
-    if (strncmp(symbolName(function).data, KERNEL_PREFIX, strlen(KERNEL_PREFIX)) == 0)
+    if (strncmp(symbolName(function).data, KERNEL_PREFIX, strlen(KERNEL_PREFIX)) == 0) {
       setParsedAttribute(function, "no_inline", "unit");
+      // A short loop's speed depends on where it lies in a cache line. Equal kernels now lie alike.
+      setParsedAttribute(function, "alignment", "64 : i64");
+    }
   }
 }
 

@@ -44,10 +44,3 @@ const Target *findTarget(const char *name) {
       return &targets[i];
   return NULL;
 }
-
-Settings settingsForColumns(const Settings *settings, int64_t columns) {
-  Settings fitted = *settings;
-  if (settings->target->half && columns <= settings->target->half->lanes)
-    fitted.target = settings->target->half;
-  return fitted;
-}

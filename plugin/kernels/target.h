@@ -3,7 +3,6 @@
 #define TENSORMORPH_KERNELS_TARGET_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 enum { MaxLanes = 16, CacheLineBytes = 64 };
 
@@ -29,8 +28,5 @@ typedef struct {
 
 // NULL for an unknown name.
 const Target *findTarget(const char *name);
-
-// A tile computes whole vectors, so a result of very few columns takes narrower ones.
-Settings settingsForColumns(const Settings *settings, int64_t columns);
 
 #endif

@@ -79,6 +79,9 @@ def compile_module(module: graph.Module, output: Path, options: Options) -> list
     signature.check_compilable(module)
     signatures = signature.assign_symbols(module, output.name.split(".")[0].removeprefix("lib"))
     flags = ["-O2", *target.clang_flags, *(["-fopenmp"] if options.threads > 1 else [])]
+    if target.machine == "x86_64":
+        # These cores reorder by themselves, and LLVM's scheduler makes unrolled tiles spill.
+        flags += ["-mllvm", "-enable-misched=0"]
     if all(function.has_body for function in module.functions):
         flags.append("-Wl,--no-undefined")
     with files.scratch_folder() as folder:

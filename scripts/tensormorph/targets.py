@@ -37,7 +37,8 @@ TARGETS = {
     "avx512": _x86("-march=x86-64-v4", *_AVX512),
     "avx512vnni": _x86("-march=x86-64-v4 -mavx512vnni", *_AVX512, "avx512_vnni"),
     "neon": Target(("--target=aarch64-linux-gnu",), "aarch64"),
-    "scalar": Target(("-march=native", "-fno-vectorize", "-fno-slp-vectorize")),
+    # A loop of a few instructions runs at half speed if it straddles two cache lines.
+    "scalar": Target(("-march=native", "-fno-vectorize", "-fno-slp-vectorize", "-falign-loops=64")),
 }
 
 

@@ -317,11 +317,7 @@ bool shouldChain(const Node *first, const Node *between, const Node *second, boo
 
 void lowerAnchors(const Site *site, const Link *links, int count) {
   if (count == 1 && find(links->anchor)->lower) {
-    const Shape *shape = &links->anchor->tensor.shape;
-    Settings settings = find(links->anchor)->lower == lowerReduction
-                            ? *site->settings
-                            : settingsForColumns(site->settings, shape->sizes[shape->rank - 1]);
-    find(links->anchor)->lower(&(Site){site->arena, &settings, site->at}, links);
+    find(links->anchor)->lower(site, links);
     return;
   }
   const Link *middle = isChannelwise(links->anchor) ? links : links + 1;

@@ -101,6 +101,7 @@ static void emitTile(Emitter *e, const ProductPlan *plan, const Cursor *at, cons
   Tile tile = {.rows = (int)rows->size,
                .vectors = vectorsIn(e, panel->size),
                .steps = plan->steps,
+               .columns = panel->size,
                .factor = p->factor,
                .leftZero = plan->staged ? 0 : p->factorZero,
                .right = panelAt(e, plan, at->weights, panel->start)};

@@ -40,13 +40,13 @@ static MlirValue callDot(Emitter *e, const char *intrinsic, const MlirValue *ope
       {"intrin", mlirStringAttrGet(e->context, stringRef(intrinsic))},
       {"operandSegmentSizes", mlirDenseI32ArrayGet(e->context, 2, (int32_t[]){count, 0})},
       {"op_bundle_sizes", mlirDenseI32ArrayGet(e->context, 0, NULL)}};
-  MlirType type = vectorType(e, ElementI32, e->settings->target->lanes);
+  MlirType type =
+      vectorType(e, ElementI32, lanesOf(operands[1]) / factorsPerStep(elementIn(operands[1])));
   return opResult(buildOp(&e->at, "llvm.call_intrinsic", type, operands, count, attributes,
                           COUNT_OF(attributes)));
 }
 
-static MlirValue pairDot(Emitter *e, MlirValue a, MlirValue b) {
-  const Target *target = e->settings->target;
+static MlirValue pairDot(Emitter *e, const Target *target, MlirValue a, MlirValue b) {
   if (e->settings->intrinsics && target->pairDot)
     return callDot(e, target->pairDot, (MlirValue[]){a, b}, 2);
   MlirValue left = resizeInteger(e, a, ElementI32);
@@ -55,12 +55,21 @@ static MlirValue pairDot(Emitter *e, MlirValue a, MlirValue b) {
   return add(e, even, takeLanes(e, products, target->lanes, 1, 2));
 }
 
-static MlirValue addProducts(Emitter *e, MlirValue sum, MlirValue left, MlirValue right) {
+// The target whose vectors suit the v-th of a panel: the last may be half empty.
+static const Target *targetOf(const Emitter *e, const Tile *tile, int v) {
+  const Target *target = e->settings->target;
+  int64_t columns = tile->columns - ((int64_t)v * target->lanes);
+  return target->half && columns <= target->half->lanes ? target->half : target;
+}
+
+static MlirValue addProducts(Emitter *e, const Target *target, MlirValue sum, MlirValue left,
+                             MlirValue right) {
+  left = resizeLanes(e, left, lanesOf(right));
   if (elementIn(left) == ElementF32)
     return multiplyAdd(e, left, right, sum);
   if (elementIn(left) == ElementI16)
-    return add(e, sum, pairDot(e, left, right));
-  return callDot(e, e->settings->target->quadDot, (MlirValue[]){sum, left, right}, 3);
+    return add(e, sum, pairDot(e, target, left, right));
+  return callDot(e, target->quadDot, (MlirValue[]){sum, left, right}, 3);
 }
 
 // One step's left elements, repeated for each lane.
@@ -83,7 +92,8 @@ static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t 
   int64_t elements = vectorElements(e, tile);
   MlirValue panel[MaxTileVectors];
   for (int v = 0; v < tile->vectors; v++) {
-    panel[v] = load(e, displaced(right, v * elements), (int)elements);
+    panel[v] = load(e, displaced(right, v * elements),
+                    targetOf(e, tile, v)->lanes * factorsPerStep(tile->factor));
     if (right.element != tile->factor)
       panel[v] = resizeInteger(e, panel[v], tile->factor);
   }
@@ -91,7 +101,7 @@ static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t 
     MlirValue factor = loadFactor(e, tile, displaced(left[r], leftOffset));
     for (int v = 0; v < tile->vectors; v++) {
       MlirValue *sum = &accumulators[(r * tile->vectors) + v];
-      *sum = addProducts(e, *sum, factor, panel[v]);
+      *sum = addProducts(e, targetOf(e, tile, v), *sum, factor, panel[v]);
     }
   }
 }
@@ -161,6 +171,8 @@ void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
   splitLayout(steps, within, &outer, &inner);
 
   int count = tile->rows * tile->vectors;
+  for (int i = 0; i < count; i++)
+    accumulators[i] = resizeLanes(e, accumulators[i], targetOf(e, tile, i % tile->vectors)->lanes);
   Loop *loops = ARENA_NEW(e->arena, Loop, outer.count);
   Index number = fixed(0), offset = fixed(0);
   for (int i = 0; i < outer.count; i++) {

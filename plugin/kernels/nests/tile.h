@@ -27,6 +27,7 @@ Fetch fetchShare(Emitter *e, Address start, int64_t count, Index share, int64_t 
 
 typedef struct {
   int rows, vectors;
+  int64_t columns;
   Element factor;
   Address left[MaxTileRows];
   Layout steps;     // where each step's left elements lie, from the start of their row
@@ -35,7 +36,8 @@ typedef struct {
   Fetch laterPanel, laterRows;
 } Tile;
 
-// Adds the products to the accumulators, which are in row-major order.
+// Adds the products to the accumulators, which are in row-major order. Those of a row's last
+// vector may come back with fewer lanes.
 void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators);
 
 #endif

@@ -176,6 +176,7 @@ static void multiplyPoints(Emitter *e, const Plan *plan, Range tiles, Index firs
     Index slot = minus(e, rows.start, firstPatch);
     Tile tile = {.rows = (int)rows.size,
                  .vectors = vectorsIn(e, panel->size),
+                 .columns = panel->size,
                  .factor = ElementF32,
                  .steps = stridedLayout(channels, 1),
                  .right = weights};
@@ -190,7 +191,7 @@ static void multiplyPoints(Emitter *e, const Plan *plan, Range tiles, Index firs
     accumulateTile(e, &tile, sums);
     Address to = advance(e, products, times(e, slot, padded));
     for (int i = 0; i < tile.rows * tile.vectors; i++)
-      store(e, displaced(to, i * lanes), sums[i]);
+      store(e, displaced(to, i * lanes), resizeLanes(e, sums[i], (int)lanes));
   }
   endPlainLoop(e, &point);
 }

@@ -283,7 +283,7 @@ FAMILIES = {
             transposes_that_compose: 1,
             channel_shuffle: 1,
             transpose_of_pooled: 1,
-            transposes_that_cancel: 1,
+            transposes_that_cancel: 3,
             concat_in_nchw: 2,
             reduction_in_nchw: 1,
             convolution_on_its_side: 1,

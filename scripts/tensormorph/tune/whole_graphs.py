@@ -48,9 +48,7 @@ def two_heads(size: int, inputs: int, outputs: int) -> str:
 def built_in_graphs() -> dict[str, Source]:
     return {
         "preactivation-resnet": preactivation_resnet(),
-        "two-heads": two_heads(160, 8, 32),
-        "h3": two_heads(160, 3, 48),
-        "h12": two_heads(160, 12, 48),
+        "two-heads": two_heads(160, 12, 48),
     }
 
 
