@@ -4,6 +4,7 @@
 #include "plugin/kernels/emit/layout.h"
 #include "plugin/kernels/graph/lower.h"
 #include "plugin/kernels/llvm/convention.h"
+#include "plugin/kernels/llvm/extrema.h"
 #include "plugin/kernels/llvm/fallback.h"
 #include "plugin/kernels/llvm/function.h"
 #include "plugin/kernels/llvm/globals.h"
@@ -11,6 +12,7 @@
 #include "plugin/kernels/llvm/pool.h"
 #include "plugin/kernels/llvm/signless.h"
 #include "plugin/kernels/llvm/timers.h"
+#include "plugin/kernels/llvm/widen.h"
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/Bufferization.h>
 #include <mlir-c/Dialect/LLVM.h>
@@ -30,7 +32,9 @@
 
 // Listed singly because tosa-to-linalg-pipeline also validates, and rejects valid models.
 #define TOSA_TO_LINALG                                                                             \
-  "tosa-to-mlprogram,func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg),"                  \
+  "tosa-to-mlprogram,func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg)"
+
+#define TOSA_TO_TENSOR                                                                             \
   "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor,reconcile-unrealized-casts"
 
 #define BUFFERIZE                                                                                  \
@@ -60,8 +64,9 @@ void addKernelDialects(MlirDialectRegistry registry) {
 
 void addPipelineDialects(MlirDialectRegistry registry) {
   addKernelDialects(registry);
-  hostAddPipelineDialects(registry, INFER_SHAPES "," DECOMPOSE "," TOSA_TO_LINALG "," BUFFERIZE
-                                                 "," DEALLOCATE "," TO_OPENMP "," TO_LLVM);
+  hostAddPipelineDialects(registry,
+                          INFER_SHAPES "," DECOMPOSE "," TOSA_TO_LINALG "," TOSA_TO_TENSOR
+                                       "," BUFFERIZE "," DEALLOCATE "," TO_OPENMP "," TO_LLVM);
 }
 
 static OpList definedFunctions(Arena *arena, MlirOperation root) {
@@ -96,7 +101,11 @@ static bool lowerTheRest(Arena *arena, MlirOperation module, const Job *job) {
   if (contains(arena, module, "tosa.transpose_conv2d") &&
       !hostRunPipeline(job->pass, module, DECOMPOSE))
     return false;
+  PointerMap ownConstants = findOwnConstants(arena, module);
   if (!hostRunPipeline(job->pass, module, TOSA_TO_LINALG))
+    return false;
+  startExtremaAtInfinity(arena, module, &ownConstants);
+  if (!hostRunPipeline(job->pass, module, TOSA_TO_TENSOR))
     return false;
   removeBarriers(arena, module);
   return hostRunPipeline(job->pass, module, BUFFERIZE);
@@ -173,7 +182,7 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
   if (!checkLowerable(arena, module))
     return false;
   useSignlessTypes(arena, module);
-  widenTransposedConvolutions(arena, module);
+  widenProducts(arena, module);
   chooseEntryPoints(arena, module);
   if (!lowerKernels(arena, module, job))
     return false;

@@ -191,3 +191,34 @@ def test_an_infinity_reaches_only_its_own_pixels_of_a_half_transposed_convolutio
     function = native.load(g.finish(g.clamp(y, 0, 100)), options)
     result = function(np.array([np.inf, 3], "f2").reshape(1, 2, 1, 1))
     assert result.ravel().tolist() == [100, 100, 100, 7, 7]
+
+
+def test_extrema_without_a_kernel_start_at_infinity():
+    g = Net("main")
+    x = g.input((1, 1, 2, 2), "f16")
+    lowest = float(np.finfo("f2").min)
+    outputs = [
+        g.reduce("max", x, 3),
+        g.reduce("min", g.unary("abs", x), 3),
+        g.max_pool2d(x, (1, 2), (1, 1), (0, 0, 1, 0)),
+        g.pad(x, [0, 0, 0, 0, 0, 0, 1, 0], lowest),
+    ]
+    function = native.load(g.finish(*outputs), native.Options(fp_mode="strict"))
+    inf = np.inf
+    results = function(np.array([[[[-inf, -inf], [-inf, lowest]]]], "f2"))
+    assert [result.ravel().tolist() for result in results] == [
+        [-inf, lowest],
+        [inf, -lowest],
+        [-inf, -inf, -inf, lowest],
+        [lowest, -inf, -inf, lowest, -inf, lowest],
+    ]
+
+
+@pytest.mark.parametrize(("accumulator", "kinds"), [("f32", {"conv": 1}), ("f16", {})])
+def test_a_half_convolution_has_a_kernel_if_it_sums_in_f32(accumulator, kinds):
+    g = Net("half")
+    y = g.conv2d(g.input((1, 5, 6, 7), "f16"), g.rng.normal(size=(9, 3, 3, 7)))
+    text = re.sub(r"acc_type = \w+", f"acc_type = {accumulator}", g.finish(y))
+    check = KernelCheck()
+    assert check([Sample("half", text, [g.rng.normal(size=(1, 5, 6, 7)).astype("f2")])]) == {}
+    assert check.seen == kinds

@@ -64,50 +64,6 @@ bool checkLowerable(Arena *arena, MlirOperation module) {
   return true;
 }
 
-static MlirType asF32(MlirValue value) {
-  Tensor tensor;
-  tensorOf(value, &tensor);
-  return tensorType(&tensor.shape, mlirF32TypeGet(mlirValueGetContext(value)));
-}
-
-static void widen(MlirOperation op) {
-  enum { FirstZeroPoint = 3 };
-  Builder at = builderBefore(op);
-  MlirType f32 = mlirF32TypeGet(at.context), narrow = opResultType(op);
-  for (int i = 0; i < opOperandCount(op); i++) {
-    MlirValue operand = opOperand(op, i);
-    MlirType type = asF32(operand);
-    MlirOperation wide =
-        i < FirstZeroPoint
-            ? buildOp(&at, "tosa.cast", type, &operand, 1, NULL, 0)
-            : buildOp(&at, "tosa.const", type, NULL, 0,
-                      &(Attribute){"values", mlirDenseElementsAttrFloatSplatGet(type, 0)}, 1);
-    mlirOperationSetOperand(op, i, opResult(wide));
-  }
-  MlirValue result = opResult(op);
-  Clamp clamp;
-  bool clamped = fusedClampOf(op, &clamp);
-  mlirValueSetType(result, asF32(result));
-  if (clamped)
-    setFusedClamp(op, &clamp);
-  setAttribute(op, "acc_type", mlirTypeAttrGet(f32));
-  at.before = mlirOperationGetNextInBlock(op);
-  MlirOperation back = buildOp(&at, "tosa.cast", narrow, &result, 1, NULL, 0);
-  mlirValueReplaceAllUsesExcept(result, opResult(back), 1, &back);
-}
-
-static bool isHalf(MlirValue value) {
-  Tensor tensor;
-  return tensorOf(value, &tensor) && isFloat(tensor.element) && tensor.element != ElementF32;
-}
-
-void widenTransposedConvolutions(Arena *arena, MlirOperation module) {
-  OpList ops = collectOps(arena, module, "tosa.transpose_conv2d");
-  for (int i = 0; i < ops.count; i++)
-    if (isHalf(opOperand(ops.items[i], 0)) && isHalf(opResult(ops.items[i])))
-      widen(ops.items[i]);
-}
-
 // How many leading operands the op's folder looks at.
 static int foldedOperands(MlirOperation op) {
   static const char *const unary[] = {"tosa.abs", "tosa.cast",   "tosa.exp",

@@ -11,10 +11,6 @@ bool hasLooseShapes(Arena *arena, MlirOperation module);
 // fused activations that cannot be read, which stock lowering would drop.
 bool checkLowerable(Arena *arena, MlirOperation module);
 
-// Stock MLIR pads a transposed convolution's weights with zeros, which spreads an infinite input
-// as NaN. Those of f16 and bf16 are computed in f32 instead, for which there is a kernel.
-void widenTransposedConvolutions(Arena *arena, MlirOperation module);
-
 // Stock lowering tries each op's folder first, and several folders give wrong values. A barrier
 // hides from an op where its operands come from.
 void raiseBarriers(Arena *arena, MlirOperation module);

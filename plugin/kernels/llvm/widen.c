@@ -1,0 +1,71 @@
+#include "plugin/kernels/llvm/widen.h"
+
+#include "plugin/ir/clamp.h"
+#include "plugin/ir/tensor.h"
+#include "plugin/ir/uses.h"
+#include "plugin/kernels/llvm/function.h"
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+enum { ZeroPoints = 2 };
+
+static bool isHalf(MlirValue value) {
+  Tensor tensor;
+  return tensorOf(value, &tensor) && isFloat(tensor.element) && tensor.element != ElementF32;
+}
+
+static MlirType asF32(MlirValue value) {
+  Tensor tensor;
+  tensorOf(value, &tensor);
+  return tensorType(&tensor.shape, mlirF32TypeGet(mlirValueGetContext(value)));
+}
+
+// Stock MLIR pads a transposed convolution's weights with zeros, which spreads an infinite input
+// as NaN. So that one is widened whatever it sums in.
+static bool widens(MlirOperation op) {
+  if (opIs(op, "tosa.matmul"))
+    return isHalf(opOperand(op, 0)) && !isHalf(opResult(op));
+  if (opIs(op, "tosa.conv2d") || opIs(op, "tosa.depthwise_conv2d"))
+    return isHalf(opOperand(op, 0)) &&
+           mlirTypeIsAF32(mlirTypeAttrGetValue(opAttribute(op, "acc_type")));
+  return opIs(op, "tosa.transpose_conv2d") && isHalf(opOperand(op, 0));
+}
+
+static void widenOperands(MlirOperation op) {
+  Builder at = builderBefore(op);
+  for (int i = 0; i < opOperandCount(op); i++) {
+    MlirValue operand = opOperand(op, i);
+    MlirType type = asF32(operand);
+    MlirOperation wide =
+        i < opOperandCount(op) - ZeroPoints
+            ? buildOp(&at, "tosa.cast", type, &operand, 1, NULL, 0)
+            : buildOp(&at, "tosa.const", type, NULL, 0,
+                      &(Attribute){"values", mlirDenseElementsAttrFloatSplatGet(type, 0)}, 1);
+    mlirOperationSetOperand(op, i, opResult(wide));
+  }
+}
+
+static void widenResult(MlirOperation op) {
+  Builder at = builderBefore(mlirOperationGetNextInBlock(op));
+  MlirValue result = opResult(op);
+  MlirType narrow = opResultType(op);
+  Clamp clamp;
+  bool clamped = fusedClampOf(op, &clamp);
+  mlirValueSetType(result, asF32(result));
+  if (clamped)
+    setFusedClamp(op, &clamp);
+  setAttribute(op, "acc_type", mlirTypeAttrGet(mlirF32TypeGet(at.context)));
+  MlirOperation back = buildOp(&at, "tosa.cast", narrow, &result, 1, NULL, 0);
+  mlirValueReplaceAllUsesExcept(result, opResult(back), 1, &back);
+}
+
+void widenProducts(Arena *arena, MlirOperation module) {
+  OpList ops = collectOps(arena, module, NULL);
+  for (int i = 0; i < ops.count; i++) {
+    if (!widens(ops.items[i]))
+      continue;
+    widenOperands(ops.items[i]);
+    if (isHalf(opResult(ops.items[i])))
+      widenResult(ops.items[i]);
+  }
+}
