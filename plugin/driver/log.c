@@ -36,6 +36,10 @@ static json_t *locationJson(Arena *arena, MlirLocation location) {
     mlirLocationFusedGetLocations(location, parts);
     location = parts[0];
   }
+  // A front end's name for a layer, without the Python call stack behind it.
+  if (mlirLocationIsAName(location))
+    return nameJson(mlirStringAttrGet(mlirLocationGetContext(location),
+                                      mlirIdentifierStr(mlirLocationNameGetName(location))));
   if (mlirLocationIsAFileLineColRange(location)) {
     json_t *string = json_sprintf(
         "%s:%d:%d", mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)).data,
