@@ -10,16 +10,16 @@ from tensormorph.tune.measurements import Features, Measurement
 
 Floats = NDArray[np.float64]
 
-# Few and shallow trees: a profile has hundreds of samples, and is parsed at every compile.
-_MOST_TREES = 60
+# Few and pruned trees: the timings are noisy, and a profile is parsed at every compile.
+_MOST_TREES = 40
 _PARAMETERS = {
     "objective": "reg:squarederror",
-    "max_depth": 3,
+    "max_depth": 5,
     "eta": 0.15,
-    "min_child_weight": 2,
-    "gamma": 0.002,
+    "min_child_weight": 3,
+    "gamma": 0.05,
     "subsample": 0.8,
-    "colsample_bynode": 0.5,
+    "colsample_bynode": 0.8,
     "nthread": 1,
     "seed": 0,
 }
