@@ -123,6 +123,9 @@ bool canScaleWeights(Matcher *matcher, Scalable *weights, const double *factors)
     double factor = fabs(factors[channel]), peak = weights->peaks[channel] * factor;
     if (!(factor <= FLT_MAX) || !fitsElement(element, peak * (isFloat(element) ? 1 + 0x1p-22 : 1)))
       return refuse(matcher, "the scaled weights would overflow");
+    if (factor > 1 && peak > 0x1p64)
+      return refuse(matcher,
+                    "products with the scaled weights could overflow where their sum does not");
     bool lost = peak > 0 && factor < 1 && (peak < smallestNormal(element) || factor < FLT_MIN);
     lostOne |= lost;
     keptOne |= peak > 0 && !lost;

@@ -324,6 +324,20 @@ func.func @f16_overflow(%arg0: tensor<1x3x4x2xf16>) -> tensor<1x3x4x2xf16> {
   return %7 : tensor<1x3x4x2xf16>
 }
 
+// CHECK-LABEL: @products_overflow(
+// CHECK: tosa.conv2d
+// CHECK: tosa.mul
+// LOG: @products_overflow: linear-after refused: products with the scaled weights could overflow
+func.func @products_overflow(%arg0: tensor<1x3x4x2xf32>) -> tensor<1x3x4x1xf32> {
+  %0 = "tosa.const"() <{values = dense<[[[[0.875, -0.875]]]]> : tensor<1x1x1x2xf32>}> : () -> tensor<1x1x1x2xf32>
+  %1 = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %2 = tosa.conv2d %arg0, %0, %1, %1, %1 {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x3x4x2xf32>, tensor<1x1x1x2xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x3x4x1xf32>
+  %3 = "tosa.const"() <{values = dense<3.0e38> : tensor<1x1x1x1xf32>}> : () -> tensor<1x1x1x1xf32>
+  %4 = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %5 = tosa.mul %2, %3, %4 : (tensor<1x3x4x1xf32>, tensor<1x1x1x1xf32>, tensor<1xi8>) -> tensor<1x3x4x1xf32>
+  return %5 : tensor<1x3x4x1xf32>
+}
+
 // CHECK-LABEL: @f16_underflow(
 // CHECK: tosa.conv2d
 // CHECK: tosa.mul
