@@ -1,6 +1,6 @@
 """What tosa-opt costs: time and memory on a model, and how the time grows with a graph's depth.
 
-usage: PYTHONPATH=scripts python benchmarks/pass_cost.py [MODEL.mlir]
+usage: .venv/bin/python benchmarks/pass_cost.py [MODEL.mlir]
 
 All runs read and write bytecode. A pass's cost is what it adds to a run of mlir-opt with no pass.
 """

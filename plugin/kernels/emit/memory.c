@@ -90,7 +90,9 @@ Address viewAddress(Emitter *e, const View *view) {
 }
 
 Address scratch(Emitter *e, Element element, int64_t count) {
-  int64_t share = roundUp(count, CacheLineBytes / elementBytes(element));
+  // A core fetches ahead of its own share, and would take the next thread's lines away.
+  int64_t gap = e->parts > 1 ? 2048 / elementBytes(element) : 0;
+  int64_t share = roundUp(count, CacheLineBytes / elementBytes(element)) + gap;
   View view = newBuffer(e->arena, BufferScratch, element, &(Shape){2, {e->parts, share}});
   return advance(e, viewAddress(e, &view), times(e, e->part, share));
 }
