@@ -62,6 +62,13 @@ struct PassInstance final : mlir::OperationPass<> {
   void getDependentDialects(mlir::DialectRegistry &registry) const override {
     spec->addDialects(wrap(&registry));
   }
+  using Pass::runPipeline;
+
+  const PassSpec *spec;
+  std::shared_ptr<void> state;
+  std::vector<std::pair<const OptionSpec *, std::shared_ptr<void>>> values;
+
+protected:
   llvm::LogicalResult initialize(mlir::MLIRContext *context) override {
     return llvm::success(spec->prepare == nullptr || spec->prepare(spec, this, wrap(context)));
   }
@@ -73,11 +80,6 @@ struct PassInstance final : mlir::OperationPass<> {
   [[nodiscard]] std::unique_ptr<mlir::Pass> clonePass() const override {
     return std::make_unique<PassInstance>(spec, state);
   }
-  using Pass::runPipeline;
-
-  const PassSpec *spec;
-  std::shared_ptr<void> state;
-  std::vector<std::pair<const OptionSpec *, std::shared_ptr<void>>> values;
 };
 
 void hostRegisterPass(const PassSpec *spec) {

@@ -79,8 +79,9 @@ def test_values_through_stock_lowering():
 def test_values_through_our_kernels(options):
     samples = case_samples(*CASE_FOLDERS)
     functions = functions_of(generic_text(all_cases()))
-    # Compiled code takes static shapes, and LLVM has no arithmetic in f8.
-    left_out = {"f8_weights"} | {
+    # Compiled code takes static shapes. LLVM has no arithmetic in f8, stock lowering needs constant
+    # zero points, and a library that calls an undefined function cannot be loaded.
+    left_out = {"f8_weights", "zero_points_and_shift_as_arguments", "several_functions"} | {
         name.partition("__")[0]
         for name, function in functions.items()
         if not all(t.is_tensor and t.is_static for t in function.inputs + function.outputs)

@@ -39,8 +39,10 @@ class CompiledCheck:
     def problem(self, function, inputs, calls):
         if isinstance(calls, MemoryFaultError):
             return f"memory fault: {calls}"
-        expected = Interpreter(self.freedom, fused=True).call(function, inputs)
+        interpreter, expected = Interpreter(self.freedom, fused=True), None
         for outputs in calls:
+            if expected is None or interpreter.variables:
+                expected = interpreter.call(function, inputs)
             actual = [narrow(x, t.storage) for x, t in zip(outputs, function.outputs, strict=True)]
             if problem := difference(expected, actual, self.freedom, self.tally):
                 return problem

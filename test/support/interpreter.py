@@ -41,8 +41,11 @@ class Interpreter:
         self.variables = {}
 
     def call(self, function, inputs):
-        """The function's results, each with the slack that `freedom` gives it."""
-        self.variables = {
+        """The function's results, each with the slack that `freedom` gives it.
+
+        Variables keep their values from one call to the next.
+        """
+        self.variables = self.variables or {
             op.attribute("sym_name"): Tensor.exact(
                 narrow(op.attribute("initial_value"), op.attribute("type"))
             )

@@ -160,7 +160,7 @@ static int64_t countWeightSets(Product *p) {
 // Bytes go four to a step, the input's as unsigned ones. Less a zero point, weights need 16 bits.
 static void chooseFactors(const Settings *settings, Product *p) {
   bool bytes = settings->intrinsics && settings->target->quadDot && p->weightZero == 0;
-  p->factor = isFloat(p->input.element) ? ElementF32 : bytes ? ElementI8 : ElementI16;
+  p->factor = isFloat(p->input.element) || bytes ? p->input.element : ElementI16;
   p->factorZero = p->factor == ElementI8 ? INT8_MIN : p->inputZero;
 }
 
