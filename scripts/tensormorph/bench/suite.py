@@ -202,8 +202,9 @@ def _find_tiny(name: str, folder: Path | None) -> Path:
 
 def named(name: str, cache: Path, tiny_folder: Path | None) -> Case:
     def load_chain(folder: Path) -> Path:
-        files.write_text(folder / "chain.mlir", depthwise_chain())
-        return frontends.load(folder / "chain.mlir", workdir=folder)
+        model = folder / "chain.mlirbc"
+        toolchain.run_pipeline(depthwise_chain(), output=model, plugin=False, flags=_BYTECODE)
+        return model
 
     def load_network(folder: Path) -> Path:
         built = network(name)
