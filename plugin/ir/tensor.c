@@ -81,3 +81,8 @@ int64_t elementCount(const Shape *shape) {
 bool shapesEqual(const Shape *a, const Shape *b) {
   return a->rank == b->rank && memcmp(a->sizes, b->sizes, a->rank * sizeof *a->sizes) == 0;
 }
+
+MlirType withElement(MlirType type, MlirType element) {
+  Tensor tensor;
+  return tensorOfType(type, &tensor) ? tensorType(&tensor.shape, element) : type;
+}

@@ -48,4 +48,7 @@ MlirType typeOfTensor(const Tensor *tensor);
 int64_t elementCount(const Shape *shape);
 bool shapesEqual(const Shape *a, const Shape *b);
 
+// A tensor type with other elements. Any other type stays as it is.
+MlirType withElement(MlirType type, MlirType element);
+
 #endif

@@ -54,9 +54,8 @@ static bool runJob(Lowering lower, PassInstance *pass, MlirOperation root) {
              .timeKernels = optionBool(pass, &timeOption)};
   jmp_buf outOfMemory;
   Arena arena = {.outOfMemory = &outOfMemory};
-  bool valid = readSettings(pass, mlirOperationGetContext(root), &job.settings);
-  job.settings.intrinsics = lower == lowerToLlvm;
-  bool lowered = valid && attempt(lower, &arena, root, &job);
+  bool lowered = readSettings(pass, mlirOperationGetContext(root), &job.settings) &&
+                 attempt(lower, &arena, root, &job);
   arenaClear(&arena);
   return lowered &&
          (!job.inventory || writeInventory(job.inventory, mlirOperationGetLocation(root), report));

@@ -200,7 +200,9 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
 
 bool lowerToLlvm(Arena *arena, MlirOperation module, const Job *job) {
   MlirModule shelf = mlirModuleCreateEmpty(mlirOperationGetLocation(module));
-  bool lowered = lowerWithShelf(arena, module, job, mlirModuleGetOperation(shelf));
+  Job shelved = *job;
+  shelved.settings.intrinsics = true; // stock passes do not see the kernels on the shelf
+  bool lowered = lowerWithShelf(arena, module, &shelved, mlirModuleGetOperation(shelf));
   mlirModuleDestroy(shelf);
   return lowered;
 }

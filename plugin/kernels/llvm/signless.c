@@ -8,11 +8,6 @@
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/Quant.h>
 
-static MlirType withElement(MlirType type, MlirType element) {
-  Tensor tensor;
-  return tensorOfType(type, &tensor) ? tensorType(&tensor.shape, element) : type;
-}
-
 static MlirType storageOf(MlirType type) {
   Tensor tensor;
   if (!tensorOfType(type, &tensor))

@@ -15,9 +15,7 @@ static bool isHalf(MlirValue value) {
 }
 
 static MlirType asF32(MlirValue value) {
-  Tensor tensor;
-  tensorOf(value, &tensor);
-  return tensorType(&tensor.shape, mlirF32TypeGet(mlirValueGetContext(value)));
+  return withElement(mlirValueGetType(value), mlirF32TypeGet(mlirValueGetContext(value)));
 }
 
 // Stock MLIR pads a transposed convolution's weights with zeros, which spreads an infinite input
