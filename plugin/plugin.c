@@ -19,6 +19,7 @@ void registerTensorMorphPasses(void) {
   registerRewritePasses();
   registerKernelPasses();
   registerSetBatchPass();
+  registerLoadWeightsPass();
 }
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the host finds it by name.

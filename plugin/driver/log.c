@@ -30,25 +30,12 @@ static json_t *nameJson(MlirAttribute name) {
 }
 
 static json_t *locationJson(Arena *arena, MlirLocation location) {
-  while (mlirLocationIsAFused(location) && mlirLocationFusedGetNumLocations(location) > 0) {
-    MlirLocation *parts =
-        ARENA_NEW(arena, MlirLocation, mlirLocationFusedGetNumLocations(location));
-    mlirLocationFusedGetLocations(location, parts);
-    location = parts[0];
-  }
-  // A front end's name for a layer, without the Python call stack behind it.
-  if (mlirLocationIsAName(location))
-    return nameJson(mlirStringAttrGet(mlirLocationGetContext(location),
-                                      mlirIdentifierStr(mlirLocationNameGetName(location))));
-  if (mlirLocationIsAFileLineColRange(location)) {
-    json_t *string = json_sprintf(
-        "%s:%d:%d", mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)).data,
-        mlirLocationFileLineColRangeGetStartLine(location),
-        mlirLocationFileLineColRangeGetStartColumn(location));
-    if (string)
-      return string;
-  }
   Text text = {0};
+  describeLocation(arena, location, &text);
+  json_t *string = json_stringn(textString(&text), text.length);
+  textFree(&text);
+  if (string)
+    return string;
   mlirLocationPrint(location, textAppendCallback, &text);
   return takeText(&text);
 }

@@ -4,5 +4,6 @@
 
 void registerRewritePasses(void);
 void registerSetBatchPass(void);
+void registerLoadWeightsPass(void);
 
 #endif

@@ -78,7 +78,7 @@ static MlirAttribute blobAttribute(Rewriter *rewriter, MlirType type, void *data
   return attribute;
 }
 
-static MlirAttribute valuesAttribute(Rewriter *rewriter, MlirType type, const Elements *elements) {
+MlirAttribute valuesAttribute(Rewriter *rewriter, MlirType type, const Elements *elements) {
   Constant constant = elementsAsConstant(elements);
   constant.splat = constantIsUniform(&constant);
   size_t size = (size_t)constantBytes(&constant);

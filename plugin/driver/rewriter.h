@@ -34,7 +34,8 @@ MlirValue createOp(Rewriter *rewriter, OpKind kind, MlirType type, const MlirVal
 MlirValue createCopy(Rewriter *rewriter, MlirOperation op, MlirType type, const MlirValue *operands,
                      int operandCount);
 
-// Takes over the elements, which must come from the scratch arena.
+// These take over the elements, which must come from the scratch arena.
+MlirAttribute valuesAttribute(Rewriter *rewriter, MlirType type, const Elements *elements);
 MlirValue createConstant(Rewriter *rewriter, const Elements *elements);
 MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value);
 MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count);

@@ -4,13 +4,11 @@
 
 #include "plugin/host/passes.h"
 #include "plugin/ir/constant.h"
-#include "plugin/ir/traits.h"
+#include "plugin/ir/inference.h"
 #include "plugin/ir/uses.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
-
-#define INFERENCE "tosa-infer-shapes"
 
 static const OptionSpec sizeOption = {"size", OptionInteger, "1", "The batch size"};
 
@@ -34,29 +32,6 @@ static MlirWalkResult findReference(MlirOperation op, void *data) {
 
 static bool hasDynamicBatch(MlirValue value, Tensor *tensor) {
   return tensorOf(value, tensor) && tensor->shape.rank > 0 && tensor->shape.sizes[0] == DynamicSize;
-}
-
-static void destroyIfUnused(MlirOperation op) {
-  if (isUnused(opResult(op)))
-    mlirOperationDestroy(op);
-}
-
-// Ops of other dialects keep the type that they were verified with, through a cast.
-static void pinArgument(MlirValue argument, const Tensor *pinned) {
-  MlirBlock block = mlirBlockArgumentGetOwner(argument);
-  MlirType loose = mlirValueGetType(argument);
-  Builder builder = builderBefore(mlirBlockGetFirstOperation(block));
-  mlirValueSetType(argument, typeOfTensor(pinned));
-  MlirOperation cast = buildOp(&builder, "tensor.cast", loose, &argument, 1, NULL, 0);
-  for (MlirOpOperand use = mlirValueGetFirstUse(argument), next; !mlirOpOperandIsNull(use);
-       use = next) {
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    next = mlirOpOperandGetNextUse(use);
-    if (!mlirOperationEqual(user, cast) &&
-        (opKind(user) == OpUnknown || opKind(user) == OpTensorCast))
-      mlirOperationSetOperand(user, mlirOpOperandGetOperandNumber(use), opResult(cast));
-  }
-  destroyIfUnused(cast);
 }
 
 // Inference keeps the result types by casting back to them; the function can return more instead.
@@ -142,11 +117,11 @@ static bool pinFunction(Pinning *pinning, MlirOperation function) {
   for (int i = 0; i < mlirBlockGetNumArguments(entry); i++) {
     if (hasDynamicBatch(mlirBlockGetArgument(entry, i), &tensor)) {
       tensor.shape.sizes[0] = optionInteger(pinning->pass, &sizeOption);
-      pinArgument(mlirBlockGetArgument(entry, i), &tensor);
+      pinValue(mlirBlockGetArgument(entry, i), &tensor, mlirBlockGetFirstOperation(entry));
     }
   }
   if (!updateSignature(function, entry, (MlirOperation){NULL}) ||
-      !hostRunPipeline(pinning->pass, function, INFERENCE))
+      !inferShapes(pinning->pass, function))
     return fail(mlirOperationGetLocation(function),
                 "size: the graph does not work with a batch of %lld",
                 (long long)optionInteger(pinning->pass, &sizeOption));
@@ -181,7 +156,7 @@ static bool prepare(const PassSpec *spec, PassInstance *pass, MlirContext contex
 }
 
 static void addDialects(MlirDialectRegistry registry) {
-  hostAddPipelineDialects(registry, "func.func(" INFERENCE ")");
+  hostAddPipelineDialects(registry, "func.func(" SHAPE_INFERENCE ")");
 }
 
 void registerSetBatchPass(void) {

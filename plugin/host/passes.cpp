@@ -60,7 +60,8 @@ struct PassInstance final : mlir::OperationPass<> {
   [[nodiscard]] llvm::StringRef getArgument() const override { return spec->name; }
   [[nodiscard]] llvm::StringRef getDescription() const override { return spec->summary; }
   void getDependentDialects(mlir::DialectRegistry &registry) const override {
-    spec->addDialects(wrap(&registry));
+    if (spec->addDialects)
+      spec->addDialects(wrap(&registry));
   }
   using Pass::runPipeline;
 

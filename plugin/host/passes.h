@@ -25,8 +25,8 @@ typedef struct PassInstance PassInstance;
 typedef struct PassSpec {
   const char *name;
   const char *summary;
-  const OptionSpec *const *options; // ends with NULL
-  void (*addDialects)(MlirDialectRegistry registry);
+  const OptionSpec *const *options;                  // ends with NULL
+  void (*addDialects)(MlirDialectRegistry registry); // optional
   // Optional. Runs once before the pipeline does; reports an error and returns false to stop it.
   bool (*prepare)(const struct PassSpec *spec, PassInstance *pass, MlirContext context);
   // Runs on any op, possibly on several threads at once. Reports an error and returns false to

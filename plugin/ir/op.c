@@ -3,6 +3,7 @@
 #include "plugin/ir/text.h"
 #include <errno.h>
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Diagnostics.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,6 +19,30 @@ bool opIs(MlirOperation op, const char *name) {
 }
 
 bool isTosa(MlirOperation op) { return strncmp(opName(op), "tosa.", 5) == 0; }
+
+bool isUpstreamElementwise(MlirOperation op) {
+  return (strncmp(opName(op), "arith.", 6) == 0 || strncmp(opName(op), "math.", 5) == 0) &&
+         mlirOperationGetNumOperands(op) > 0 && mlirOperationGetNumResults(op) == 1 &&
+         mlirTypeIsARankedTensor(mlirValueGetType(mlirOperationGetResult(op, 0)));
+}
+
+void describeLocation(Arena *arena, MlirLocation location, Text *text) {
+  while (mlirLocationIsAFused(location) && mlirLocationFusedGetNumLocations(location) > 0) {
+    MlirLocation *parts =
+        ARENA_NEW(arena, MlirLocation, mlirLocationFusedGetNumLocations(location));
+    mlirLocationFusedGetLocations(location, parts);
+    location = parts[0];
+  }
+  if (mlirLocationIsAName(location))
+    textAppendCallback(mlirIdentifierStr(mlirLocationNameGetName(location)), text);
+  else if (mlirLocationIsAFileLineColRange(location))
+    textFormat(text, "%s:%d:%d",
+               mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)).data,
+               mlirLocationFileLineColRangeGetStartLine(location),
+               mlirLocationFileLineColRangeGetStartColumn(location));
+  else
+    mlirLocationPrint(location, textAppendCallback, text);
+}
 
 MlirOperation definingOp(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){NULL};
@@ -121,8 +146,16 @@ bool fail(MlirLocation location, const char *format, ...) {
   return false;
 }
 
-bool failToWrite(MlirLocation location, const char *option, const char *path) {
+static bool failOnFile(MlirLocation at, const char *verb, const char *option, const char *path) {
   char cause[128] = "";
   strerror_r(errno, cause, sizeof cause);
-  return fail(location, "%s: cannot write '%s': %s", option, path, cause);
+  return fail(at, "%s: cannot %s '%s': %s", option, verb, path, cause);
+}
+
+bool failToRead(MlirLocation location, const char *option, const char *path) {
+  return failOnFile(location, "read", option, path);
+}
+
+bool failToWrite(MlirLocation location, const char *option, const char *path) {
+  return failOnFile(location, "write", option, path);
 }

@@ -3,6 +3,7 @@
 #define TENSORMORPH_IR_OP_H
 
 #include "plugin/ir/arena.h"
+#include "plugin/ir/text.h"
 #include <mlir-c/IR.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,6 +30,12 @@ const char *opName(MlirOperation op);
 bool opIs(MlirOperation op, const char *name);
 
 bool isTosa(MlirOperation op);
+
+// An op of arith or math on ranked tensors. Unlike TOSA's, it does not broadcast.
+bool isUpstreamElementwise(MlirOperation op);
+
+// Appends a front end's name for the layer, or else a file, line and column.
+void describeLocation(Arena *arena, MlirLocation location, Text *text);
 
 // Null for a block argument.
 MlirOperation definingOp(MlirValue value);
@@ -60,7 +67,8 @@ MlirOperation buildOp(const Builder *builder, const char *name, MlirType result,
 // Reports a printf-style error. Returns false, for `return fail(...)`.
 __attribute__((format(printf, 2, 3))) bool fail(MlirLocation location, const char *format, ...);
 
-// Reports why the file that an option names could not be written, from errno. Returns false.
+// These report, from errno, why the file that an option names could not be used. They return false.
+bool failToRead(MlirLocation location, const char *option, const char *path);
 bool failToWrite(MlirLocation location, const char *option, const char *path);
 
 #endif

@@ -15,6 +15,11 @@ typedef struct {
 static const OpInfo ops[] = {
     [OpUnknown] = {"", 0, 0},
     [OpArithConstant] = {"arith.constant", 0, TraitConstant},
+    [OpDivf] = {"arith.divf", 2, TraitElementwise | TraitNoBroadcast},
+    [OpLog1p] = {"math.log1p", 1, TraitElementwise | TraitNoBroadcast},
+    [OpRoundEven] = {"math.roundeven", 1, TraitElementwise | TraitNoBroadcast},
+    [OpSqrt] = {"math.sqrt", 1, TraitElementwise | TraitNoBroadcast},
+    [OpTrunc] = {"math.trunc", 1, TraitElementwise | TraitNoBroadcast},
     [OpTensorCast] = {"tensor.cast", 1, TraitOther},
     [OpAbs] = {"tosa.abs", 1, TraitElementwise},
     [OpAdd] = {"tosa.add", 2, TraitElementwise | TraitAffine},
@@ -93,7 +98,9 @@ OpKind opKind(MlirOperation op) {
   if (mlirOperationIsNull(op))
     return OpUnknown;
   const OpInfo *info = bsearch(opName(op), ops, COUNT_OF(ops), sizeof *ops, compareName);
-  return info ? (OpKind)(info - ops) : OpUnknown;
+  if (!info || ((info->traits & TraitNoBroadcast) && !isUpstreamElementwise(op)))
+    return OpUnknown;
+  return (OpKind)(info - ops);
 }
 
 const char *opKindName(OpKind kind) { return ops[kind].name; }

@@ -9,6 +9,11 @@
 typedef enum {
   OpUnknown,
   OpArithConstant,
+  OpDivf,
+  OpLog1p,
+  OpRoundEven,
+  OpSqrt,
+  OpTrunc,
   OpTensorCast,
   OpAbs,
   OpAdd,
@@ -92,6 +97,7 @@ enum {
   TraitMatmul = 1 << 9,
   TraitPool = 1 << 10,
   TraitOther = 1 << 11,
+  TraitNoBroadcast = 1 << 12, // an upstream dialect's op, for what TOSA cannot spell exactly
   TraitAnchor = TraitConvolution | TraitMatmul,
   TraitAnyComputation = ~TraitConstant,
 };

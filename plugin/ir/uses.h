@@ -34,6 +34,11 @@ static inline bool isUnused(MlirValue value) {
   return mlirOpOperandIsNull(mlirValueGetFirstUse(value));
 }
 
+static inline void destroyIfUnused(MlirOperation op) {
+  if (isUnused(opResult(op)))
+    mlirOperationDestroy(op);
+}
+
 // The op that holds the value's only use; null if there is none or more than one.
 static inline MlirOperation onlyUser(MlirValue value) {
   MlirOpOperand use = mlirValueGetFirstUse(value);

@@ -51,7 +51,8 @@ static json_t *describeKernel(MlirOperation kernel) {
 }
 
 static bool leftToStock(MlirOperation op) {
-  return isTosa(op) && strncmp(opName(op), "tosa.const", 10) != 0 && !opIs(op, "tosa.yield");
+  return isUpstreamElementwise(op) ||
+         (isTosa(op) && strncmp(opName(op), "tosa.const", 10) != 0 && !opIs(op, "tosa.yield"));
 }
 
 void recordKernels(Arena *arena, Inventory *inventory, MlirOperation function) {

@@ -1,6 +1,7 @@
 #include "plugin/kernels/pipeline.h"
 
 #include "plugin/ir/clamp.h"
+#include "plugin/ir/inference.h"
 #include "plugin/kernels/emit/layout.h"
 #include "plugin/kernels/graph/lower.h"
 #include "plugin/kernels/llvm/convention.h"
@@ -8,6 +9,9 @@
 #include "plugin/kernels/llvm/fallback.h"
 #include "plugin/kernels/llvm/function.h"
 #include "plugin/kernels/llvm/globals.h"
+#include "plugin/kernels/llvm/guards.h"
+#include "plugin/kernels/llvm/int16.h"
+#include "plugin/kernels/llvm/names.h"
 #include "plugin/kernels/llvm/outline.h"
 #include "plugin/kernels/llvm/pool.h"
 #include "plugin/kernels/llvm/signless.h"
@@ -26,7 +30,7 @@
 // Stock lowering would drop a fused activation without a word.
 #define EXPAND_ACTIVATIONS "tensormorph-expand-activations"
 
-#define INFER_SHAPES "func.func(tosa-infer-shapes)"
+#define INFER_SHAPES "func.func(" SHAPE_INFERENCE ")"
 
 #define DECOMPOSE "func.func(tosa-optional-decompositions)"
 
@@ -49,7 +53,8 @@
 
 #define TO_LLVM                                                                                    \
   "func.func(convert-linalg-to-loops,expand-strided-metadata,lower-affine,cse,"                    \
-  "math-extend-to-supported-types,arith-expand,convert-scf-to-cf,convert-math-to-llvm),"           \
+  "math-extend-to-supported-types,arith-expand,convert-scf-to-cf,"                                 \
+  "convert-math-to-llvm{approximate-log1p=false}),"                                                \
   "convert-math-to-libm,convert-func-to-llvm,convert-to-llvm,reconcile-unrealized-casts"
 
 void addKernelDialects(MlirDialectRegistry registry) {
@@ -177,14 +182,18 @@ static void annotateFunctions(Arena *arena, MlirOperation module, const Target *
 static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
                            MlirOperation shelf) {
   int64_t workspaceBytes = 0;
-  if (hasLooseShapes(arena, module) && !hostRunPipeline(job->pass, module, INFER_SHAPES))
+  OpList functions = definedFunctions(arena, module);
+  for (int i = 0; i < functions.count; i++)
+    if (hasLooseShapes(arena, functions.items[i]) && !inferShapes(job->pass, functions.items[i]))
+      return false;
+  if (!checkLowerable(arena, module) || !avoidLibraryNames(arena, module) ||
+      !useSignlessTypes(arena, module))
     return false;
-  if (!checkLowerable(arena, module))
-    return false;
-  useSignlessTypes(arena, module);
   widenProducts(arena, module);
+  respellInt16(arena, module);
   chooseEntryPoints(arena, module);
-  if (!lowerKernels(arena, module, job))
+  Guards guards = {0};
+  if (!guardOperands(arena, module, &guards) || !lowerKernels(arena, module, job))
     return false;
   outlineKernels(arena, module, shelf);
   if (!lowerTheRest(arena, module, job) || !planMemory(arena, module, job, &workspaceBytes) ||
@@ -192,7 +201,8 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
     return false;
   restoreKernels(module, shelf);
   if (!hostRunPipeline(job->pass, module, TO_LLVM) || !finishConversion(arena, module) ||
-      (workspaceBytes > 0 && !definePool(module, workspaceBytes)))
+      (workspaceBytes > 0 && !definePool(module, workspaceBytes)) ||
+      !defineErrorFunctions(module, &guards))
     return false;
   annotateFunctions(arena, module, job->settings.target);
   return defineBfloatRounding(arena, module) && flattenConstants(arena, module, job->weightsPath);

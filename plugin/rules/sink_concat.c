@@ -237,7 +237,7 @@ static bool match(Matcher *matcher, void *data) {
   bool sinkable =
       opHasTrait(sink->first, TraitElementwise | TraitReduction | TraitTranspose | TraitMatmul) ||
       sink->kind == OpReshape || sink->kind == OpReverse || sink->kind == OpIdentity;
-  if (!sinkable || opOperandCount(sink->concat) < 2 ||
+  if (!sinkable || opHasTrait(sink->first, TraitNoBroadcast) || opOperandCount(sink->concat) < 2 ||
       !tensorOf(opResult(sink->concat), &sink->result) || !branchesAgree(matcher, sink) ||
       !planData(matcher, sink))
     return false;

@@ -36,6 +36,8 @@ static bool broadcastDoesIt(Matcher *matcher, int operand) {
 static bool match(Matcher *matcher, void *data) {
   Broadcast *broadcast = data;
   int count = dataOperandCount(matcher->root);
+  if (opHasTrait(matcher->root, TraitNoBroadcast))
+    return false;
   for (*broadcast = (Broadcast){matcher->root, 0}; count > 1 && broadcast->operand < count;
        broadcast->operand++)
     if (broadcastDoesIt(matcher, broadcast->operand))

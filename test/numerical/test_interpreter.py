@@ -77,7 +77,7 @@ def test_every_operator_agrees_with_stock_lowering():
         if new := {(op.name, op.operands[0].type.is_float) for op in ops} - covered:
             covered |= new
             samples.append(sample)
-    assert set(OPERATORS) - {name.removeprefix("tosa.") for name, _ in covered} == set()
+    assert set(OPERATORS) - {name.partition(".")[2] for name, _ in covered} == set()
     check = StockCheck()
     assert failure_report(check, samples) == ""
     assert check.tally.decided_share > 0.95

@@ -11,6 +11,7 @@ from tensormorph.errors import TensorMorphError
 from tensormorph.graph import DYNAMIC
 
 TERMINATORS = ("func.return", "tosa.yield")
+UPSTREAM = ("arith.divf", "math.log1p", "math.roundeven", "math.sqrt", "math.trunc")
 EXACT = Freedom()
 
 
@@ -93,7 +94,7 @@ class Interpreter:
     def evaluate(self, op, operands):
         if op.is_constant:
             return [self.constant(op)]
-        name = op.name.removeprefix("tosa.")
+        name = op.name.partition(".")[2] if op.name in UPSTREAM else op.name.removeprefix("tosa.")
         if name in OPERATORS:
             return self.operator(name, op, operands)
         match op.name:

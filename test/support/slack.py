@@ -29,7 +29,7 @@ WINOGRAD_ULPS = 32
 
 ARITHMETIC = {"add", "sub", "mul"}
 # Approximations of these are good relative to the result; of the next, relative to one.
-RELATIVE_FUNCTIONS = {"exp", "pow", "reciprocal", "rsqrt"}
+RELATIVE_FUNCTIONS = {"divf", "exp", "log1p", "pow", "reciprocal", "rsqrt", "sqrt"}
 ABSOLUTE_FUNCTIONS = {"cos", "erf", "log", "sigmoid", "sin", "tanh"}
 POLE_AT_ZERO = {"log", "pow", "reciprocal", "rsqrt"}
 # The operands that hold data, in the movement ops that have others.
@@ -110,6 +110,8 @@ def elementwise(step, operands, slacks, result, freedom):
     epsilon, tiny, _ = float_info(step.element)
     if step.name in POLE_AT_ZERO:
         slack = slack + unknown_where(np.abs(x) <= slacks[0])
+    if step.name == "divf":
+        slack = slack + unknown_where(np.abs(operands[1]) <= slacks[1])
     if step.name in RELATIVE_FUNCTIONS:
         # pow(x, y) computed as exp(y log x) loses as many bits as y log x has before the point.
         growth = 1 + magnitude(np.log(np.abs(result))) if step.name == "pow" else 1

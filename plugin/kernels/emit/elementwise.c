@@ -173,6 +173,11 @@ static const Elementwise table[] = {
     {"tosa.logical_or", 2, Bools, .direct = "arith.ori"},
     {"tosa.logical_xor", 2, Bools, .direct = "arith.xori"},
     {"tosa.logical_not", 1, Bools, .function = emitNot},
+    {"arith.divf", 2, Reals, .direct = "arith.divf"},
+    {"math.log1p", 1, Reals, .direct = "math.log1p"},
+    {"math.roundeven", 1, Reals, .direct = "math.roundeven"},
+    {"math.sqrt", 1, Reals, .direct = "math.sqrt"},
+    {"math.trunc", 1, Reals, .direct = "math.trunc"},
 };
 
 static const Elementwise *find(const Node *node) {

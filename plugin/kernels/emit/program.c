@@ -34,9 +34,8 @@ void describeProgram(const Program *program, KernelInfo *info) {
     if (term->kind == TermLoad) {
       info->bytes += viewBytes(&term->view);
     } else if (term->kind != TermAnchor) {
-
       const char *name =
-          term->kind == TermClamp ? "clamp" : opName(term->node->op) + strlen("tosa.");
+          term->kind == TermClamp ? "clamp" : strchr(opName(term->node->op), '.') + 1;
       describeMore(info, ", %s", name);
     }
   }

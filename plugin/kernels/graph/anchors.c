@@ -233,7 +233,8 @@ static bool takesResize(const Node *node) {
     return false;
   if (!resize.bilinear || isFloat(node->tensor.element))
     return keepsNumbers(node);
-  return node->inputs[Input]->tensor.element == ElementI8 && node->tensor.element == ElementI32;
+  return elementBytes(node->inputs[Input]->tensor.element) <= 2 &&
+         node->tensor.element == ElementI32;
 }
 
 static void lowerResize(const Site *site, const Link *link) {

@@ -60,7 +60,8 @@ static Role roleOf(const Node *node) {
 
 static Node *readOp(Reader *reader, MlirOperation op) {
   Node node = {.op = op, .inputCount = (int)mlirOperationGetNumOperands(op)};
-  if (!isTosa(op) || mlirOperationGetNumResults(op) != 1 || node.inputCount == 0)
+  if (!(isTosa(op) || isUpstreamElementwise(op)) || mlirOperationGetNumResults(op) != 1 ||
+      node.inputCount == 0)
     return NULL;
   node.value = opResult(op);
   if (!takesTensor(node.value, &node.tensor))

@@ -154,8 +154,7 @@ static void lowerBlock(Arena *arena, const Settings *settings, MlirBlock block) 
 static void eraseUnused(Arena *arena, MlirOperation function, const char *name) {
   OpList ops = collectOps(arena, function, name);
   for (int i = 0; i < ops.count; i++)
-    if (isUnused(opResult(ops.items[i])))
-      mlirOperationDestroy(ops.items[i]);
+    destroyIfUnused(ops.items[i]);
 }
 
 // Bufferization lets a value that was read share the variable's memory, where a later write changes
@@ -184,7 +183,8 @@ void lowerFunction(Arena *arena, const Settings *settings, MlirOperation functio
   for (int i = 0; i < ops.count; i++) {
     copyIfVariable(ops.items[i]);
     MlirBlock block = mlirOperationGetBlock(ops.items[i]);
-    if (isTosa(ops.items[i]) && pointerMapGet(&seen, block.ptr) < 0) {
+    if ((isTosa(ops.items[i]) || isUpstreamElementwise(ops.items[i])) &&
+        pointerMapGet(&seen, block.ptr) < 0) {
       pointerMapSet(arena, &seen, block.ptr, blocks.count);
       LIST_PUSH(arena, blocks, block);
     }

@@ -1,5 +1,6 @@
 #include "plugin/kernels/llvm/convention.h"
 
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -61,6 +62,30 @@ void chooseEntryPoints(Arena *arena, MlirOperation module) {
   }
 }
 
+static bool isEmpty(MlirType type) {
+  for (int64_t axis = 0; mlirTypeIsAMemRef(type) && axis < mlirShapedTypeGetRank(type); axis++)
+    if (mlirShapedTypeGetDimSize(type, axis) == 0)
+      return true;
+  return false;
+}
+
+// MLIR finds no strides for an empty buffer of several axes, and so cannot pass it as a pointer.
+static void flattenEmptyArguments(MlirBlock entry) {
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); i++) {
+    MlirValue argument = mlirBlockGetArgument(entry, i);
+    MlirType type = mlirValueGetType(argument);
+    if (!isEmpty(type))
+      continue;
+    Builder at = builderBefore(mlirBlockGetFirstOperation(entry));
+    Attribute segments = {"operandSegmentSizes",
+                          mlirDenseI32ArrayGet(at.context, 2, (int32_t[]){0, 0})};
+    mlirValueReplaceAllUsesOfWith(
+        argument, opResult(buildOp(&at, "memref.alloca", type, NULL, 0, &segments, 1)));
+    mlirValueSetType(argument, mlirMemRefTypeContiguousGet(mlirShapedTypeGetElementType(type), 1,
+                                                           (int64_t[]){0}, mlirAttributeGetNull()));
+  }
+}
+
 static void deliver(MlirOperation exit, MlirValue result, MlirValue output, bool onlyExit) {
   MlirOperation source = definingOp(result);
   if (onlyExit && opIs(source, "memref.alloc") &&
@@ -101,6 +126,7 @@ void passResultsAsArguments(Arena *arena, MlirOperation function) {
     }
     mlirOperationSetOperands(exit, keptCount, kept);
   }
+  flattenEmptyArguments(bodyOf(function));
   mlirOperationRemoveAttributeByName(function, stringRef("arg_attrs"));
   mlirOperationRemoveAttributeByName(function, stringRef("res_attrs"));
   retypeFunction(arena, function, keptTypes, keptCount);

@@ -10,10 +10,10 @@
 
 #define BARRIER_ATTRIBUTE "tensormorph.barrier"
 
-enum { SmallResourceBytes = 256 << 10 };
+enum { SmallResourceBytes = 256 << 10, MostElementBits = 36 };
 
-bool hasLooseShapes(Arena *arena, MlirOperation module) {
-  OpList ops = collectOps(arena, module, NULL);
+bool hasLooseShapes(Arena *arena, MlirOperation root) {
+  OpList ops = collectOps(arena, root, NULL);
   for (int i = 0; i < ops.count; i++)
     for (intptr_t k = 0; isTosa(ops.items[i]) && k < mlirOperationGetNumResults(ops.items[i]); k++)
       if (isDynamic(mlirValueGetType(mlirOperationGetResult(ops.items[i], k))))
@@ -21,15 +21,29 @@ bool hasLooseShapes(Arena *arena, MlirOperation module) {
   return false;
 }
 
-static bool touchesUnranked(MlirOperation op) {
+static bool isUnranked(MlirValue value) {
+  return mlirTypeIsAUnrankedTensor(mlirValueGetType(value));
+}
+
+static bool touches(MlirOperation op, bool (*test)(MlirValue value)) {
   intptr_t operands = mlirOperationGetNumOperands(op);
   for (intptr_t i = 0; i < operands + mlirOperationGetNumResults(op); i++) {
     MlirValue value =
         i < operands ? mlirOperationGetOperand(op, i) : mlirOperationGetResult(op, i - operands);
-    if (mlirTypeIsAUnrankedTensor(mlirValueGetType(value)))
+    if (test(value))
       return true;
   }
   return false;
+}
+
+static bool isTooLarge(MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  double count = 1;
+  for (int64_t axis = 0; mlirTypeIsARankedTensor(type) && axis < mlirShapedTypeGetRank(type);
+       axis++)
+    if (!mlirShapedTypeIsDynamicDim(type, axis))
+      count *= (double)mlirShapedTypeGetDimSize(type, axis);
+  return count > (double)(INT64_C(1) << MostElementBits);
 }
 
 static bool lacksData(MlirOperation op) {
@@ -49,9 +63,13 @@ bool checkLowerable(Arena *arena, MlirOperation module) {
   OpList ops = collectOps(arena, module, NULL);
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
-    if (isTosa(op) && touchesUnranked(op))
+    if (isTosa(op) && touches(op, isUnranked))
       return fail(mlirOperationGetLocation(op), "cannot compile '%s' on a tensor of unknown rank",
                   opName(op));
+    if (touches(op, isTooLarge))
+      return fail(mlirOperationGetLocation(op),
+                  "cannot compile '%s' on a tensor past the limit of 2^%d elements", opName(op),
+                  MostElementBits);
     if (lacksData(op))
       return fail(mlirOperationGetLocation(op), "cannot compile a constant whose data is elided or "
                                                 "cut short: export the model with its weights");

@@ -5,10 +5,11 @@
 #include "plugin/ir/op.h"
 
 // Whether some TOSA op's result has a size that shape inference might find.
-bool hasLooseShapes(Arena *arena, MlirOperation module);
+bool hasLooseShapes(Arena *arena, MlirOperation root);
 
-// Reports unranked tensors, on which stock lowering may crash, constants without their data, and
-// fused activations that cannot be read, which stock lowering would drop.
+// Reports unranked tensors, on which stock lowering may crash, tensors that no memory holds,
+// constants without their data, and fused activations that cannot be read, which stock lowering
+// would drop.
 bool checkLowerable(Arena *arena, MlirOperation module);
 
 // Stock lowering tries each op's folder first, and several folders give wrong values. A barrier

@@ -1,5 +1,6 @@
 #include "plugin/kernels/llvm/function.h"
 
+#include "plugin/ir/uses.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
@@ -44,6 +45,31 @@ void retypeFunction(Arena *arena, MlirOperation function, const MlirType *result
   MlirType type =
       mlirFunctionTypeGet(mlirOperationGetContext(function), inputCount, inputs, count, results);
   setAttribute(function, "function_type", mlirTypeAttrGet(type));
+}
+
+MlirValue integerLike(const Builder *at, MlirType type, int64_t value) {
+  MlirType element = mlirShapedTypeGetElementType(type);
+  Text text = {0};
+  textFormat(&text, "tensor<");
+  for (int64_t axis = 0; axis < mlirShapedTypeGetRank(type); axis++)
+    textFormat(&text, "1x");
+  textFormat(&text, "i%u>", mlirIntegerTypeGetWidth(element));
+  MlirType unit = mlirTypeParseGet(at->context, stringRef(textString(&text)));
+  textFree(&text);
+  Attribute values = {"values",
+                      mlirDenseElementsAttrSplatGet(unit, mlirIntegerAttrGet(element, value))};
+  return opResult(buildOp(at, "tosa.const", unit, NULL, 0, &values, 1));
+}
+
+MlirValue withIntegerOperand(const Builder *at, const char *name, MlirValue tensor, int64_t value) {
+  MlirType type = mlirValueGetType(tensor);
+  MlirValue operands[] = {tensor, integerLike(at, type, value)};
+  return opResult(buildOp(at, name, type, operands, 2, NULL, 0));
+}
+
+void appendEscaped(Text *text, const char *data, size_t length) {
+  for (size_t i = 0; i < length; i++)
+    textFormat(text, "\\%02X", (unsigned char)data[i]);
 }
 
 MlirOperation buildRegionOp(const Builder *at, const char *name, const MlirValue *operands,

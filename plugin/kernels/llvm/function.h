@@ -19,6 +19,13 @@ void setParsedAttribute(MlirOperation op, const char *name, const char *text);
 // Gives a function the types of its entry block's arguments, and these results.
 void retypeFunction(Arena *arena, MlirOperation function, const MlirType *results, int count);
 
+// A tosa.const of one integer that broadcasts against a ranked tensor type.
+MlirValue integerLike(const Builder *at, MlirType type, int64_t value);
+MlirValue withIntegerOperand(const Builder *at, const char *name, MlirValue tensor, int64_t value);
+
+// Appends bytes as they stand inside a string of MLIR text.
+void appendEscaped(Text *text, const char *data, size_t length);
+
 // An op with one region, which owns `body` unless that is null.
 MlirOperation buildRegionOp(const Builder *at, const char *name, const MlirValue *operands,
                             int operandCount, MlirBlock body);

@@ -20,78 +20,99 @@ static MlirType storageOf(MlirType type) {
   return withElement(type, element);
 }
 
-// The type that tells stock lowering that the values are unsigned, or null if they are not.
-static MlirType unsignedTypeOf(MlirType type) {
-  Tensor tensor;
-  if (!tensorOfType(type, &tensor))
-    return (MlirType){NULL};
-  MlirType element = tensor.elementType;
-  if (mlirTypeIsAQuantizedType(element) && !mlirQuantizedTypeIsSigned(element))
-    element = mlirIntegerTypeUnsignedGet(mlirTypeGetContext(type),
-                                         mlirQuantizedTypeGetStorageTypeIntegralWidth(element));
-  return mlirTypeIsAInteger(element) && mlirIntegerTypeIsUnsigned(element)
-             ? withElement(type, element)
-             : (MlirType){NULL};
+static bool isUnsigned(MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  if (!mlirTypeIsARankedTensor(type))
+    return false;
+  MlirType element = mlirShapedTypeGetElementType(type);
+  return mlirTypeIsAQuantizedType(element)
+             ? !mlirQuantizedTypeIsSigned(element)
+             : mlirTypeIsAInteger(element) && mlirIntegerTypeIsUnsigned(element);
 }
 
-static MlirValue castTo(const Builder *at, MlirValue value, MlirType type) {
-  return opResult(buildOp(at, "builtin.unrealized_conversion_cast", type, &value, 1, NULL, 0));
+static MlirType storedElement(MlirValue value) {
+  return mlirShapedTypeGetElementType(storageOf(mlirValueGetType(value)));
 }
 
-// These two ops read the sign from their types. Their lowering drops it, and the casts cancel.
-static bool readsSign(MlirOperation op) {
-  static const char *const names[] = {"tosa.cast", "tosa.max_pool2d"};
-  return isOneOf(op, names, COUNT_OF(names));
-}
+static unsigned widthOf(MlirValue value) { return mlirIntegerTypeGetWidth(storedElement(value)); }
 
-static void keepSignAround(MlirOperation op) {
-  Builder at = builderBefore(op);
-  MlirValue input = mlirOperationGetOperand(op, 0), result = opResult(op);
-  MlirType inputType = unsignedTypeOf(mlirValueGetType(input));
-  MlirType resultType = unsignedTypeOf(mlirValueGetType(result));
-  if (!mlirTypeIsNull(inputType))
-    mlirOperationSetOperand(op, 0, castTo(&at, input, inputType));
-  mlirValueSetType(result,
-                   mlirTypeIsNull(resultType) ? storageOf(mlirValueGetType(result)) : resultType);
-  if (mlirTypeIsNull(resultType))
-    return;
-  at.before = mlirOperationGetNextInBlock(op);
-  MlirValue plain = castTo(&at, result, storageOf(resultType));
-  mlirValueReplaceAllUsesExcept(result, plain, 1, (MlirOperation[]){definingOp(plain)});
-}
-
-static MlirOperation flipTopBit(const Builder *at, MlirValue value, uint64_t topBit) {
+static MlirOperation flipTopBit(const Builder *at, MlirValue value) {
   MlirType type = storageOf(mlirValueGetType(value));
-  Tensor mask;
-  tensorOfType(type, &mask);
-  for (int axis = 0; axis < mask.shape.rank; axis++)
-    mask.shape.sizes[axis] = 1;
-  MlirType maskType = tensorType(&mask.shape, mask.elementType);
-  Attribute values = {"values",
-                      mlirDenseElementsAttrSplatGet(
-                          maskType, mlirIntegerAttrGet(mask.elementType, (int64_t)-topBit))};
   MlirValue operands[] = {value,
-                          opResult(buildOp(at, "tosa.const", maskType, NULL, 0, &values, 1))};
+                          integerLike(at, type, (int64_t)(UINT64_MAX << (widthOf(value) - 1)))};
   return buildOp(at, "tosa.bitwise_xor", type, operands, 2, NULL, 0);
 }
 
-// Stock lowering reads unsigned bounds as signed. With the top bit flipped, signed order is right.
-static void makeClampSigned(MlirOperation clamp) {
-  MlirValue input = mlirOperationGetOperand(clamp, 0), result = opResult(clamp);
-  if (mlirTypeIsNull(unsignedTypeOf(mlirValueGetType(input))))
-    return;
-  MlirType element = mlirShapedTypeGetElementType(storageOf(mlirValueGetType(input)));
-  uint64_t topBit = UINT64_C(1) << (mlirIntegerTypeGetWidth(element) - 1);
+// With the top bit flipped, signed order is unsigned order.
+static void compareAsSigned(MlirOperation op) {
+  Builder at = builderBefore(op);
+  MlirValue result = opResult(op);
   static const char *const bounds[] = {"min_val", "max_val"};
-  for (int i = 0; i < COUNT_OF(bounds); i++) {
-    uint64_t bound = mlirIntegerAttrGetValueUInt(opAttribute(clamp, bounds[i]));
-    setAttribute(clamp, bounds[i], mlirIntegerAttrGet(element, (int64_t)(bound - topBit)));
+  for (int i = 0; i < COUNT_OF(bounds) && opIs(op, "tosa.clamp"); i++) {
+    uint64_t bound = mlirIntegerAttrGetValueUInt(opAttribute(op, bounds[i]));
+    bound -= UINT64_C(1) << (widthOf(result) - 1);
+    setAttribute(op, bounds[i], mlirIntegerAttrGet(storedElement(result), (int64_t)bound));
   }
-  Builder at = builderBefore(clamp);
-  mlirOperationSetOperand(clamp, 0, opResult(flipTopBit(&at, input, topBit)));
-  at.before = mlirOperationGetNextInBlock(clamp);
-  MlirOperation back = flipTopBit(&at, result, topBit);
+  for (int i = 0; i < opOperandCount(op); i++)
+    mlirOperationSetOperand(op, i, opResult(flipTopBit(&at, opOperand(op, i))));
+  if (!isUnsigned(result) || opIs(op, "tosa.argmax"))
+    return;
+  at.before = mlirOperationGetNextInBlock(op);
+  MlirOperation back = flipTopBit(&at, result);
   mlirValueReplaceAllUsesExcept(result, opResult(back), 1, &back);
+}
+
+static MlirValue convertTo(const Builder *at, const char *name, MlirValue value, MlirType element) {
+  MlirType type = withElement(mlirValueGetType(value), element);
+  return opResult(buildOp(at, name, type, &value, 1, NULL, 0));
+}
+
+// Gives the cast an operand that it reads rightly as signed. False if no type is wide enough.
+static bool castAsSigned(MlirOperation cast) {
+  Builder at = builderBefore(cast);
+  MlirValue input = opOperand(cast, 0), result = opResult(cast);
+  MlirType from = storedElement(input), to = storedElement(result);
+  if (mlirTypeIsAFloat(to)) {
+    input = convertTo(&at, "arith.uitofp", input, to);
+  } else if (mlirTypeIsAFloat(from)) {
+    if (widthOf(result) >= 64)
+      return false;
+    input = convertTo(&at, "tosa.cast", input, mlirIntegerTypeGet(at.context, 64));
+    input = withIntegerOperand(&at, "tosa.maximum", input, 0);
+    input = withIntegerOperand(&at, "tosa.minimum", input, (INT64_C(1) << widthOf(result)) - 1);
+  } else if (isUnsigned(input) && widthOf(result) > widthOf(input)) {
+    input = convertTo(&at, "arith.extui", input, to);
+  }
+  mlirOperationSetOperand(cast, 0, input);
+  return true;
+}
+
+// Makes a TOSA op on unsigned values right on signless ones, or reports that it cannot be.
+static bool keepMeaning(MlirOperation op) {
+  static const char *const ordering[] = {
+      "tosa.argmax",  "tosa.clamp",   "tosa.greater",    "tosa.greater_equal", "tosa.max_pool2d",
+      "tosa.maximum", "tosa.minimum", "tosa.reduce_max", "tosa.reduce_min"};
+  static const char *const signedOnly[] = {
+      "tosa.abs",    "tosa.arithmetic_right_shift", "tosa.avg_pool2d", "tosa.conv2d",
+      "tosa.conv3d", "tosa.depthwise_conv2d",       "tosa.matmul",     "tosa.negate",
+      "tosa.table",  "tosa.transpose_conv2d"};
+  bool readsUnsigned = false;
+  for (int i = 0; i < opOperandCount(op); i++)
+    readsUnsigned |= isUnsigned(opOperand(op, i));
+  bool kept = true;
+  if (opIs(op, "tosa.cast") && (readsUnsigned || isUnsigned(opResult(op))))
+    kept = castAsSigned(op);
+  else if (!readsUnsigned)
+    return true;
+  else if (isOneOf(op, ordering, COUNT_OF(ordering)))
+    compareAsSigned(op);
+  else if (opIs(op, "tosa.mul") || opIs(op, "tosa.resize"))
+    kept = mlirTypeEqual(storedElement(opOperand(op, 0)), storedElement(opResult(op)));
+  else
+    kept = !isOneOf(op, signedOnly, COUNT_OF(signedOnly));
+  return kept || fail(mlirOperationGetLocation(op),
+                      "cannot compile '%s' on these unsigned values: cast them to a signed type",
+                      opName(op));
 }
 
 static void retypeValues(MlirOperation constant) {
@@ -136,16 +157,12 @@ static void retypeSignature(Arena *arena, MlirOperation function) {
 }
 
 // Users come first, so that an op still sees the original types of its operands.
-void useSignlessTypes(Arena *arena, MlirOperation module) {
+bool useSignlessTypes(Arena *arena, MlirOperation module) {
   OpList ops = collectOps(arena, module, NULL);
   for (int i = ops.count - 1; i >= 0; i--) {
     MlirOperation op = ops.items[i];
-    if (opIs(op, "tosa.clamp"))
-      makeClampSigned(op);
-    if (readsSign(op)) {
-      keepSignAround(op);
-      continue;
-    }
+    if (!keepMeaning(op))
+      return false;
     for (intptr_t k = 0; k < mlirOperationGetNumResults(op); k++) {
       MlirValue result = mlirOperationGetResult(op, k);
       mlirValueSetType(result, storageOf(mlirValueGetType(result)));
@@ -157,4 +174,5 @@ void useSignlessTypes(Arena *arena, MlirOperation module) {
   }
   for (int i = 0; i < ops.count; i++)
     retypeArguments(ops.items[i]);
+  return true;
 }

@@ -4,6 +4,7 @@
 
 #include "plugin/ir/op.h"
 
-void useSignlessTypes(Arena *arena, MlirOperation module);
+// Reports an op that would then compute something else.
+bool useSignlessTypes(Arena *arena, MlirOperation module);
 
 #endif

@@ -41,8 +41,7 @@ bool timeKernels(Arena *arena, MlirOperation function) {
   OpList exits = collectOps(arena, function, "func.return");
   MlirStringRef name = symbolName(function);
   Text escaped = {0}, text = {0};
-  for (size_t i = 0; i < name.length; i++)
-    textFormat(&escaped, "\\%02X", (unsigned char)name.data[i]);
+  appendEscaped(&escaped, name.data, name.length);
   textFormat(&text, "%s.clock", name.data);
   MlirAttribute clock =
       mlirFlatSymbolRefAttrGet(mlirOperationGetContext(function), stringRef(textString(&text)));

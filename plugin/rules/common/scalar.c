@@ -9,9 +9,19 @@ static double extremeReal(bool maximum, double a, double b, bool ignoreNan) {
 }
 
 static bool evaluateUnaryReal(OpKind kind, double a, double *result) {
-  static double (*const functions[])(double) = {[OpAbs] = fabs, [OpCeil] = ceil, [OpCos] = cos,
-                                                [OpErf] = erf,  [OpExp] = exp,   [OpFloor] = floor,
-                                                [OpLog] = log,  [OpSin] = sin,   [OpTanh] = tanh};
+  static double (*const functions[])(double) = {[OpAbs] = fabs,
+                                                [OpCeil] = ceil,
+                                                [OpCos] = cos,
+                                                [OpErf] = erf,
+                                                [OpExp] = exp,
+                                                [OpFloor] = floor,
+                                                [OpLog] = log,
+                                                [OpSin] = sin,
+                                                [OpTanh] = tanh,
+                                                [OpLog1p] = log1p,
+                                                [OpRoundEven] = nearbyint,
+                                                [OpSqrt] = sqrt,
+                                                [OpTrunc] = trunc};
   if (kind > OpTanh || !functions[kind])
     return false;
   *result = functions[kind](a);
@@ -30,6 +40,9 @@ bool evaluateReal(OpKind kind, double a, double b, bool ignoreNan, double *resul
   case OpMul:
   case OpReduceProduct:
     *result = a * b;
+    return true;
+  case OpDivf:
+    *result = a / b;
     return true;
   case OpPow:
     *result = pow(a, b);
@@ -71,7 +84,7 @@ bool evaluateReal(OpKind kind, double a, double b, bool ignoreNan, double *resul
 bool isApproximated(OpKind kind) {
   return kind == OpCos || kind == OpErf || kind == OpExp || kind == OpLog || kind == OpPow ||
          kind == OpRsqrt || kind == OpSigmoid || kind == OpSin || kind == OpTanh ||
-         kind == OpReduceSum || kind == OpReduceProduct;
+         kind == OpLog1p || kind == OpReduceSum || kind == OpReduceProduct;
 }
 
 static bool fitsBits(int64_t value, int bits) {

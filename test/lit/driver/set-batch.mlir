@@ -47,3 +47,13 @@ func.func @only_five(%x: tensor<?xf32>, %y: tensor<5xf32>) -> tensor<5xf32> {
   %0 = tosa.add %x, %y : (tensor<?xf32>, tensor<5xf32>) -> tensor<5xf32>
   return %0 : tensor<5xf32>
 }
+
+// CHECK-LABEL: @through_other_dialects(%arg0: tensor<5x3xf32>) -> tensor<5x3xf32>
+// CHECK-NOT: ?
+func.func @through_other_dialects(%x: tensor<?x3xf32>) -> tensor<?x3xf32> {
+  %0 = tosa.abs %x : (tensor<?x3xf32>) -> tensor<?x3xf32>
+  %1 = arith.divf %x, %0 : tensor<?x3xf32>
+  %2 = tosa.exp %1 : (tensor<?x3xf32>) -> tensor<?x3xf32>
+  %3 = math.sqrt %2 : tensor<?x3xf32>
+  return %3 : tensor<?x3xf32>
+}

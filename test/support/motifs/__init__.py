@@ -24,6 +24,7 @@ MOTIFS = (
     algebra.regular_gather,
     algebra.same_op_twice,
     algebra.tiled_operand,
+    algebra.upstream_op,
     concats.concat_of_anchors,
     concats.nested_concats,
     transposes.channel_shuffle,

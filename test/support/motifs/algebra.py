@@ -34,6 +34,21 @@ def power(g, x):
     return g.binary("pow", x, exponent)
 
 
+def upstream_op(g, x):
+    """What the importers use where TOSA has no exact op. These do not broadcast."""
+    x = ops.ranked(g, x if x.type.is_float else g.cast(ops.arithmetic_type(g, x), "f32"))
+    if any(map(g.is_hidden, x.type.shape)):
+        return x
+    if g.chance(0.3):
+        return g.op(f"math.{g.pick('log1p', 'roundeven', 'sqrt', 'trunc')}", [x], x.type)
+    shape = g.broadcast_shape(x.type.shape)
+    divisor = g.const(np.full(shape, g.pick(4, -0.5, 41, 3, 0)), x.type.element)
+    divisor = ops.tile(
+        g, g.pick(divisor, g.operand(shape, x.type.element)), np.floor_divide(x.type.shape, shape)
+    )
+    return g.unary(g.pick("exp", "tanh", "floor", "abs"), g.op("arith.divf", [x, divisor], x.type))
+
+
 def no_op(g, x):
     x = ops.ranked(g, x)
     shape, rank = x.type.shape, len(x.type.shape)

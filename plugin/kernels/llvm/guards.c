@@ -1,0 +1,191 @@
+#include "plugin/kernels/llvm/guards.h"
+
+#include "plugin/ir/constant.h"
+#include "plugin/ir/uses.h"
+#include "plugin/kernels/emit/emit.h"
+#include "plugin/kernels/llvm/function.h"
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+#define NOTE "tensormorph.note"
+
+// A thread keeps its first error, as one more than the message's offset, until it asks for it.
+#define ERRORS                                                                                     \
+  "llvm.mlir.global internal constant @tensormorph.messages(\"%s\")\n"                             \
+  "llvm.mlir.global internal thread_local @tensormorph.error(0 : i64) : i64\n"                     \
+  "llvm.func internal @" NOTE "(%%failed: i1, %%new: i64) {\n"                                     \
+  "  %%slot = llvm.mlir.addressof @tensormorph.error : !llvm.ptr\n"                                \
+  "  %%old = llvm.load %%slot : !llvm.ptr -> i64\n"                                                \
+  "  %%none = llvm.mlir.constant(0 : i64) : i64\n"                                                 \
+  "  %%free = llvm.icmp \"eq\" %%old, %%none : i64\n"                                              \
+  "  %%first = llvm.and %%failed, %%free : i1\n"                                                   \
+  "  %%kept = llvm.select %%first, %%new, %%old : i1, i64\n"                                       \
+  "  llvm.store %%kept, %%slot : i64, !llvm.ptr\n"                                                 \
+  "  llvm.return\n"                                                                                \
+  "}\n"
+
+static const char *const takeError =
+    "  %slot = llvm.mlir.addressof @tensormorph.error : !llvm.ptr\n"
+    "  %error = llvm.load %slot : !llvm.ptr -> i64\n"
+    "  %none = llvm.mlir.constant(0 : i64) : i64\n"
+    "  llvm.store %none, %slot : i64, !llvm.ptr\n"
+    "  %all = llvm.mlir.addressof @tensormorph.messages : !llvm.ptr\n"
+    "  %past = llvm.getelementptr %all[%error] : (!llvm.ptr, i64) -> !llvm.ptr, i8\n"
+    "  %message = llvm.getelementptr %past[-1] : (!llvm.ptr) -> !llvm.ptr, i8\n"
+    "  %fine = llvm.icmp \"eq\" %error, %none : i64\n"
+    "  %result = llvm.select %fine, %null, %message : i1, !llvm.ptr\n"
+    "  llvm.return %result : !llvm.ptr\n";
+
+static MlirValue build(const Builder *at, const char *name, MlirType type, MlirValue a,
+                       MlirValue b) {
+  return opResult(
+      buildOp(at, name, type, (MlirValue[]){a, b}, mlirValueIsNull(b) ? 1 : 2, NULL, 0));
+}
+
+static MlirValue equal(const Builder *at, MlirValue a, MlirValue b) {
+  return build(at, "tosa.equal",
+               withElement(mlirValueGetType(a), mlirIntegerTypeGet(at->context, 1)), a, b);
+}
+
+static MlirValue equalTo(const Builder *at, MlirValue a, int64_t b) {
+  return equal(at, a, integerLike(at, mlirValueGetType(a), b));
+}
+
+static MlirValue anyOf(Arena *arena, const Builder *at, MlirValue flags) {
+  MlirType type = mlirValueGetType(flags), i1 = mlirShapedTypeGetElementType(type);
+  int rank = (int)mlirShapedTypeGetRank(type);
+  int64_t *sizes = ARENA_NEW(arena, int64_t, rank + 1);
+  MlirValue *operands = ARENA_NEW(arena, MlirValue, rank + 1);
+  for (int axis = 0; axis < rank; axis++)
+    sizes[axis] = mlirShapedTypeGetDimSize(type, axis);
+  for (int axis = rank - 1; axis >= 0; axis--) {
+    sizes[axis] = 1;
+    Attribute along = {"axis", mlirIntegerAttrGet(mlirIntegerTypeGet(at->context, 32), axis)};
+    type = mlirRankedTensorTypeGet(rank, sizes, i1, mlirAttributeGetNull());
+    flags = opResult(buildOp(at, "tosa.reduce_any", type, &flags, 1, &along, 1));
+    operands[axis + 1] = indexConstant(at, 0);
+  }
+  operands[0] = flags;
+  return opResult(buildOp(at, "tensor.extract", i1, operands, rank + 1, NULL, 0));
+}
+
+static void noteIfAny(Arena *arena, Guards *guards, MlirOperation op, MlirValue flags,
+                      const char *problem) {
+  Builder at = builderBefore(op);
+  MlirType i64 = mlirIntegerTypeGet(at.context, 64);
+  Attribute error = {"value", mlirIntegerAttrGet(i64, guards->messages.count + 1)};
+  MlirValue operands[] = {anyOf(arena, &at, flags), {NULL}};
+  operands[1] = opResult(buildOp(&at, "arith.constant", i64, NULL, 0, &error, 1));
+  Attribute callee = {"callee", mlirFlatSymbolRefAttrGet(at.context, stringRef(NOTE))};
+  buildOp(&at, "func.call", (MlirType){NULL}, operands, 2, &callee, 1);
+
+  Text message = {0};
+  textFormat(&message, "%s at ", problem);
+  describeLocation(arena, at.location, &message);
+  for (size_t i = 0; i <= message.length; i++)
+    LIST_PUSH(arena, guards->messages, textString(&message)[i]);
+  textFree(&message);
+}
+
+static bool isConstantWithin(MlirValue value, int64_t low, int64_t high) {
+  Constant constant;
+  if (!constantOf(value, &constant))
+    return false;
+  for (int64_t i = 0; i < (constant.splat ? 1 : constant.count); i++)
+    if (constantInteger(&constant, i) < low || constantInteger(&constant, i) > high)
+      return false;
+  return true;
+}
+
+static MlirValue lastRow(const Builder *at, MlirValue table, MlirType indices) {
+  MlirType type = mlirValueGetType(table), element = mlirShapedTypeGetElementType(indices);
+  if (!mlirShapedTypeIsDynamicDim(type, 1)) {
+    int64_t largest = INT64_MAX >> (64 - mlirIntegerTypeGetWidth(element));
+    return integerLike(at, indices, smaller(mlirShapedTypeGetDimSize(type, 1) - 1, largest));
+  }
+  MlirValue one = indexConstant(at, 1), none = {NULL};
+  MlirType index = mlirValueGetType(one), unit = tensorType(&(Shape){2, {1, 1}}, element);
+  MlirValue last = build(at, "arith.subi", index, build(at, "tensor.dim", index, table, one), one);
+  return build(at, "tensor.from_elements", unit, build(at, "arith.index_cast", element, last, none),
+               none);
+}
+
+static void guardIndices(Arena *arena, Guards *guards, MlirOperation op) {
+  MlirValue table = opOperand(op, 0), indices = opOperand(op, 1);
+  MlirType type = mlirValueGetType(indices), tableType = mlirValueGetType(table);
+  if (!mlirShapedTypeIsDynamicDim(tableType, 1) &&
+      isConstantWithin(indices, 0, mlirShapedTypeGetDimSize(tableType, 1) - 1))
+    return;
+  Builder at = builderBefore(op);
+  MlirValue safe = build(&at, "tosa.minimum", type, indices, lastRow(&at, table, type));
+  safe = withIntegerOperand(&at, "tosa.maximum", safe, 0);
+  MlirValue valid = equal(&at, safe, indices);
+  MlirValue invalid =
+      build(&at, "tosa.logical_not", mlirValueGetType(valid), valid, (MlirValue){NULL});
+  noteIfAny(arena, guards, op, invalid, "an index is out of range");
+  mlirOperationSetOperand(op, 1, safe);
+}
+
+static MlirValue oneWhere(const Builder *at, MlirValue flags, MlirValue divisor, MlirType type) {
+  MlirValue operands[] = {flags, integerLike(at, type, 1), divisor};
+  return opResult(buildOp(at, "tosa.select", type, operands, 3, NULL, 0));
+}
+
+// x86 also traps on the lowest integer over -1. Over 1, it gives what wrapping around would.
+static void guardDivisor(Arena *arena, Guards *guards, MlirOperation op) {
+  MlirValue divisor = opOperand(op, 1);
+  if (isConstantWithin(divisor, 1, INT64_MAX) || isConstantWithin(divisor, INT64_MIN, -2))
+    return;
+  Builder at = builderBefore(op);
+  MlirValue isZero = equalTo(&at, divisor, 0);
+  noteIfAny(arena, guards, op, isZero, "an integer is divided by zero");
+  MlirType type = opResultType(op);
+  unsigned width = mlirIntegerTypeGetWidth(mlirShapedTypeGetElementType(type));
+  MlirValue isLowest = equalTo(&at, opOperand(op, 0), (int64_t)(UINT64_MAX << (width - 1)));
+  MlirValue overflows =
+      build(&at, "tosa.logical_and", withElement(type, mlirIntegerTypeGet(at.context, 1)), isLowest,
+            equalTo(&at, divisor, -1));
+  divisor = oneWhere(&at, isZero, divisor, mlirValueGetType(divisor));
+  mlirOperationSetOperand(op, 1, oneWhere(&at, overflows, divisor, type));
+}
+
+bool guardOperands(Arena *arena, MlirOperation module, Guards *guards) {
+  OpList ops = collectOps(arena, module, NULL);
+  for (int i = 0; i < ops.count; i++) {
+    MlirOperation op = ops.items[i];
+    if (opIs(op, "tosa.gather") || opIs(op, "tosa.scatter"))
+      guardIndices(arena, guards, op);
+    else if (opIs(op, "tosa.intdiv"))
+      guardDivisor(arena, guards, op);
+    else if (opIs(op, "func.func") && isPublic(op) && !mlirBlockIsNull(bodyOf(op)))
+      LIST_PUSH(arena, guards->publicNames, symbolName(op));
+  }
+  if (guards->messages.count == 0)
+    return true;
+  Text text = {0};
+  textFormat(&text, "func.func private @" NOTE "(i1, i64)");
+  return appendParsed(module, &text);
+}
+
+bool defineErrorFunctions(MlirOperation module, const Guards *guards) {
+  Text text = {0};
+  bool canFail = guards->messages.count > 0;
+  if (canFail) {
+    MlirSymbolTable symbols = mlirSymbolTableCreate(module);
+    MlirOperation declaration = mlirSymbolTableLookup(symbols, stringRef(NOTE));
+    if (!mlirOperationIsNull(declaration))
+      mlirSymbolTableErase(symbols, declaration);
+    mlirSymbolTableDestroy(symbols);
+    Text messages = {0};
+    appendEscaped(&messages, guards->messages.items, guards->messages.count);
+    textFormat(&text, ERRORS, textString(&messages));
+    textFree(&messages);
+  }
+  for (int i = 0; i < guards->publicNames.count; i++) {
+    textFormat(&text, "llvm.func @\"tensormorph_error_");
+    appendEscaped(&text, guards->publicNames.items[i].data, guards->publicNames.items[i].length);
+    textFormat(&text, "\"() -> !llvm.ptr {\n  %%null = llvm.mlir.zero : !llvm.ptr\n%s}\n",
+               canFail ? takeError : "  llvm.return %null : !llvm.ptr\n");
+  }
+  return appendParsed(module, &text);
+}
