@@ -8,6 +8,7 @@ front_end=()
 for argument; do
   case $argument in
   *.tflite) front_end=(--extra=tflite) ;;
+  *.onnx) front_end=(--extra=onnx) ;;
   *.pt2 | *.pt) front_end=(--extra=torch) ;;
   esac
 done

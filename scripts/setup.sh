@@ -7,7 +7,7 @@ cd "$(dirname "$(readlink -f "$0")")/.."
 usage="usage: scripts/setup.sh [--tests] [--lint] [--extra=NAME] [-DCMAKE_OPTION=VALUE ...]
   --tests       also install what the tests need, PyTorch and the other front ends included
   --lint        also install clang-format and clang-tidy
-  --extra=NAME  also install an extra of the Python package, such as torch or tflite"
+  --extra=NAME  also install an extra of the Python package, such as torch, onnx or tflite"
 
 mlir_packages=(mlir-22-tools libmlir-22-dev llvm-22-dev llvm-22-tools clang-22 libomp-22-dev)
 build_packages=(cmake g++ libjansson-dev ninja-build pkgconf python3-venv)

@@ -1,16 +1,23 @@
 """`tensormorph.compile`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tensormorph import files, models, native, runtime
+from tensormorph import files, models, native, runtime, targets
+from tensormorph.errors import TensorMorphError, as_our_errors
+from tensormorph.importing import Request
+from tensormorph.verification import Verifier
 
 
+@as_our_errors()
 def compile(
     module_or_path: object,
     example_inputs: Any = None,
     *,
+    example_kwargs: Mapping[str, Any] | None = None,
     batch: int | None = None,
+    sizes: Mapping[str, int] | None = None,
     function: str | None = None,
     target: str = native.Options.target,
     threads: int = native.Options.threads,
@@ -18,23 +25,38 @@ def compile(
     advisor: str = native.Options.advisor,
     min_profit: float = native.Options.min_profit,
     output: Path | str | None = None,
+    verify: bool = False,
 ) -> runtime.CompiledFunction:
     """Compile a model and give a callable on NumPy arrays that checks their shapes and types.
 
-    `module_or_path` is a `torch.nn.Module`, an exported program, or the path of any file that the
-    command reads. `example_inputs` trace a PyTorch module, and pin a file's dynamic batch. With
-    `output`, the library and its C header are also kept there. The other options are the command's.
+    `module_or_path` is a `torch.nn.Module`, an exported program, an ONNX `ModelProto`, or the path
+    of any file that the command reads. The examples trace a PyTorch module, and pin a file's open
+    sizes. With `output`, the library and its C header are also kept there. With `verify`, results
+    that differ from the source framework's are an error. The other options are the command's.
     """
     options = native.Options(target, threads, fp_mode, advisor, min_profit)
     if example_inputs is not None and not isinstance(example_inputs, list | tuple):
         example_inputs = (example_inputs,)
+    request = Request(
+        example_inputs,
+        example_kwargs or {},
+        batch,
+        sizes or {},
+        function=function,
+        needs_static=True,
+    )
     with files.scratch_folder() as folder:
-        model = models.prepare(
-            module_or_path, folder, example_inputs, batch=batch, function=function
-        )
-        model = models.with_static_shapes(model, folder, batch=models.default_batch(module_or_path))
+        model = models.open_model(module_or_path, folder, request)
+        if output:
+            native.check_destination(Path(output), model.files)
         library = folder / (Path(output).name if output else "model.so")
-        signatures = native.compile_library(model, library, options)
+        signatures = native.compile_library(model.tosa, library, options)
+        if verify:
+            targets.check_runs_here(target)
+            verifier = Verifier(model.tosa, sources=model.sources)
+            if not (outcome := verifier.check(library)).matches:
+                cause = verifier.find_cause(options)
+                raise TensorMorphError(f"{verifier.verdict(outcome)}\n{outcome}\n{cause}")
         if output:
             native.publish(library, Path(output), signatures, options)
         return runtime.load(library, function)

@@ -55,4 +55,5 @@ def link(
     flags = ["-fPIC", "-shared", "-Wno-override-module", "-Wl,-Bsymbolic"]
     with files.atomic_path(output) as staged:
         clang = toolchain.tool("clang")
-        toolchain.run([clang, *flags, llvm_ir, *clang_arguments, "-lm", "-o", staged])
+        command = [clang, *flags, llvm_ir, *clang_arguments, "-lm", "-o", staged]
+        toolchain.run(command, scratch=lowered.parent)

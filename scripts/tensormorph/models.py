@@ -1,17 +1,50 @@
 """From what the user gave to a TOSA file that every later step can read."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tensormorph import frontends, graph, progress, toolchain
+from tensormorph import graph, importing, progress, toolchain
+from tensormorph.importing import Request, Source
+
+
+@dataclass(frozen=True)
+class Model:
+    tosa: Path
+    sources: Mapping[str, Source]
+    """Of each function. Empty for a model that was MLIR to begin with."""
+    files: Sequence[Path]
+    """The user's own, which no output may replace."""
 
 
 def _write(module: graph.Module, passes: list[str], output: Path) -> Path:
     text = graph.print_generic(module)
     toolchain.run_pipeline(text, passes, output, plugin=False, flags=["--emit-bytecode"])
     return output
+
+
+def _only(function: str, model: Path, folder: Path) -> Path:
+    """The function, with what it calls."""
+    with progress.step(f"Selecting {function}"):
+        module = graph.load(model)
+        chosen = module.function(function)
+        for each in module.functions:
+            each.op.attributes["sym_visibility"] = '"public"' if each == chosen else '"private"'
+        return _write(module, ["symbol-dce"], folder / "function.mlirbc")
+
+
+def open_model(given: object, folder: Path, request: Request) -> Model:
+    """Import a model into `folder`, with the sizes and the function that were asked for."""
+    sources = importing.open_sources(given, request)
+    tosa = importing.convert(given, sources, request, folder)
+    if request.function is not None and [request.function] != list(sources):
+        tosa = _only(request.function, tosa, folder)
+    if sources:
+        return Model(tosa, sources, next(iter(sources.values())).files)
+    if request.needs_static:
+        tosa = with_static_shapes(tosa, folder, batch=request.default_batch)
+    return Model(tosa, {}, [Path(str(importing.path_of(given)))])
 
 
 def prepare(
@@ -23,15 +56,8 @@ def prepare(
     function: str | None = None,
 ) -> Path:
     """Import `source` into `folder`, pin its batch, and keep `function` with what it calls."""
-    model = frontends.load(source, example_inputs, batch, folder)
-    if function is None:
-        return model
-    with progress.step(f"Selecting {function}"):
-        module = graph.load(model)
-        chosen = module.function(function)
-        for each in module.functions:
-            each.op.attributes["sym_visibility"] = '"public"' if each == chosen else '"private"'
-        return _write(module, ["symbol-dce"], folder / "function.mlirbc")
+    request = Request(example_inputs, batch=batch, function=function)
+    return open_model(source, folder, request).tosa
 
 
 def _infer_outputs(model: Path, output: Path) -> Path:
@@ -52,13 +78,6 @@ def _infer_outputs(model: Path, output: Path) -> Path:
     return _write(module, [], output)
 
 
-def default_batch(source: object) -> int | None:
-    """1 for a .tflite file, as in LiteRT. For other models, the user must choose."""
-    if isinstance(source, str | os.PathLike) and frontends.file_kind(Path(source)) == "tflite":
-        return 1
-    return None
-
-
 def with_static_shapes(
     model: Path, folder: Path, example_inputs: Sequence[Any] = (), batch: int | None = None
 ) -> Path:
@@ -73,9 +92,9 @@ def with_static_shapes(
     public = public_functions()
     if any(tensor.shape[:1] == (graph.DYNAMIC,) for each in public for tensor in each.inputs):
         if example_inputs:
-            model = frontends.load(model, example_inputs, None, folder)
+            model = importing.load(model, example_inputs, None, folder)
         elif batch:
-            model = frontends.load(model, None, batch, folder)
+            model = importing.load(model, None, batch, folder)
         else:
             return model
         public = public_functions()

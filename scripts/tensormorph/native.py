@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -118,8 +118,20 @@ def header_path(library: Path) -> Path:
     return library.with_name(re.sub(r"(\.so)[.\d]*$", r"\1", library.name)).with_suffix(".h")
 
 
+def check_destination(library: Path, sources: Sequence[Path] = ()) -> None:
+    """Refuse to replace the model's own files, or a header that someone else wrote."""
+    beside = header_path(library)
+    files.check_spares(sources, library, beside)
+    if beside.is_file() and not header.is_generated(beside):
+        raise TensorMorphError(
+            f"{beside} was not written by TensorMorph, and the header of {library.name} would "
+            "replace it: move it, or choose another output"
+        )
+
+
 def publish(library: Path, output: Path, signatures: list[Signature], options: Options) -> None:
     """Copy a compiled library to `output`, with its C header: both, or neither."""
+    check_destination(output)
     with files.atomic_path(header_path(output)) as staged:
         staged.write_text(
             header.c_header(signatures, output.name, options.target), encoding="utf-8"

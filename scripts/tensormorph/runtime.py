@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tensormorph import files, signature, targets
-from tensormorph.errors import TensorMorphError
+from tensormorph.errors import TensorMorphError, as_our_errors, first_line
 from tensormorph.graph import Array, Type
+from tensormorph.interface import Port
 from tensormorph.signature import Signature
 
 _CACHE_LINE = 64
@@ -25,6 +26,13 @@ def empty(tensor: Type) -> Array:
     return raw[start : start + tensor.nbytes].view(tensor.dtype).reshape(tensor.shape)
 
 
+def _as_array(given: Any) -> Array:
+    try:
+        return np.asarray(given.detach() if hasattr(given, "detach") else given)
+    except (RuntimeError, TypeError, ValueError) as error:
+        raise TensorMorphError(f"an input is no array: {first_line(error)}") from error
+
+
 class CompiledFunction:
     """A function of a compiled library. It may be called from several threads."""
 
@@ -33,23 +41,38 @@ class CompiledFunction:
         self.library = library
         self._entry = library[description.symbol]
         self._entry.restype = None
+        self._take_error = getattr(library, description.error_symbol, None)
+        if self._take_error:
+            self._take_error.restype = ctypes.c_char_p
 
     def __repr__(self) -> str:
         return f"<compiled {self.signature.name}{self.signature.type_text}>"
 
-    def __call__(self, *inputs: ArrayLike) -> Any:
-        """The output array or, if there is not exactly one, a tuple of them."""
-        outputs = self.run(inputs)
+    @as_our_errors()
+    def __call__(self, /, *inputs: Any, **named: Any) -> Any:
+        """The output array or, if there is not exactly one, a tuple of them.
+
+        It takes the tensors in order, or the model's own arguments.
+        """
+        outputs = self.run(self.signature.interface.flatten(inputs, named))
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def run(self, inputs: Sequence[ArrayLike]) -> list[Array]:
         """The list of outputs."""
         outputs = [empty(tensor) for tensor in self.signature.outputs]
-        self.on_buffers(self.check_inputs(inputs), outputs)()
+        call = self.on_buffers(self.check_inputs(inputs), outputs)
+        self._error()  # Unchecked calls may have left one.
+        call()
+        if error := self._error():
+            raise TensorMorphError(f"{self.signature.name}: {error}")
         for tensor, output in zip(self.signature.outputs, outputs, strict=True):
             if spare := _SPARE_BITS.get(tensor.storage):  # The code leaves these bits undefined.
                 output[...] = output << spare >> spare
-        return outputs
+        return list(map(Port.shown, self.signature.interface.outputs, outputs))
+
+    def _error(self) -> str | None:
+        message: bytes | None = self._take_error and self._take_error()
+        return message.decode(errors="replace") if message else None
 
     def bind(self, inputs: Sequence[ArrayLike]) -> Callable[[], None]:
         """A call without checks or allocation, on buffers of its own, for timing."""
@@ -67,11 +90,13 @@ class CompiledFunction:
             raise TensorMorphError(
                 f"{name} takes {len(expected)} input(s) ({wanted}), but got {len(inputs)}"
             )
-        arrays = [np.asarray(given) for given in inputs]
+        ports = self.signature.interface.inputs
+        arrays = [port.stored(_as_array(x)) for port, x in zip(ports, inputs, strict=True)]
         for index, (array, tensor) in enumerate(zip(arrays, expected, strict=True)):
             if array.shape != tensor.shape or array.dtype.newbyteorder("=") != tensor.dtype:
+                own = "" if ports[index].name == f"input{index}" else f" ({ports[index].name})"
                 raise TensorMorphError(
-                    f"input {index} of {name} must be {tensor.dtype} of shape {tensor.shape}, "
+                    f"input {index}{own} of {name} must be {tensor.dtype} of shape {tensor.shape}, "
                     f"but is {array.dtype} of shape {array.shape}"
                 )
             arrays[index] = np.require(array, tensor.dtype, ["C_CONTIGUOUS", "ALIGNED"])
@@ -110,6 +135,7 @@ def load_all(path: Path | str) -> dict[str, CompiledFunction]:
     return {each.name: CompiledFunction(library, each) for each in signatures}
 
 
+@as_our_errors()
 def load(path: Path | str, function: str | None = None) -> CompiledFunction:
     """One function of a library: by default `main`, or else the first."""
     functions = load_all(path)

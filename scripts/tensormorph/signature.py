@@ -4,12 +4,14 @@ import ctypes
 import functools
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from tensormorph import toolchain
 from tensormorph.errors import TensorMorphError
 from tensormorph.graph import DYNAMIC, Function, Module, Type
 from tensormorph.graph.ir import function_type
 from tensormorph.graph.syntax import quote, symbol_reference
+from tensormorph.interface import Interface
 
 TABLE_SYMBOL = "tensormorph_signatures"
 """Every library exports this JSON string, so that it can be called without its model."""
@@ -18,7 +20,10 @@ _FORMAT = "tensormorph-signatures"
 _VERSION = 1
 _SCALAR_ARGUMENTS = ("i1", "i8", "i16", "i32", "i64", "index", "f32", "f64")
 
-# Keywords of C and C++, and macros of their standard headers.
+_STANDARD_HEADERS = """assert complex ctype errno fenv float inttypes limits locale math setjmp
+    signal stdarg stddef stdint stdio stdlib stdnoreturn string time wchar"""
+
+# Keywords of C and C++, and what their standard headers declare besides macros and symbols.
 _RESERVED = re.compile(
     r"""_.*|\w+_t|(omp|tensormorph)_.*|main|alignas|alignof|and|and_eq|asm|assert|auto|bitand|bitor
     |bool|break|case|catch|char|class|co_await|co_return|co_yield|compl|complex|concept|const
@@ -28,7 +33,7 @@ _RESERVED = re.compile(
     |requires|restrict|return|short|signed|sizeof|static|static_assert|std|struct|switch|template
     |this|thread_local|throw|true|try|typedef|typeid|typename|typeof|union|unix|unsigned|using
     |virtual|void|volatile|while|xor|xor_eq|(const|dynamic|reinterpret|static)_cast|alloca|atexit
-    |signbit|fpclassify|is(finite|normal|greater|less|unordered)|EOF|FILE|I|INFINITY|NAN|NULL""",
+    |signbit|fpclassify|is(finite|normal|greater|less|unordered)|FILE|va_list|(sig)?jmp_buf|fd_set""",
     re.VERBOSE,
 )
 
@@ -41,6 +46,18 @@ class Signature:
     """Its name in C."""
     inputs: tuple[Type, ...]
     outputs: tuple[Type, ...]
+    interface: Interface = field(default_factory=Interface, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.interface == Interface():
+            object.__setattr__(
+                self, "interface", Interface.plain(len(self.inputs), len(self.outputs))
+            )
+
+    @property
+    def error_symbol(self) -> str:
+        """The function that tells of a bad index or divisor. The first release wrote none."""
+        return f"tensormorph_error_{self.symbol}"
 
     @property
     def type_text(self) -> str:
@@ -50,11 +67,11 @@ class Signature:
     def keeps_name_as_alias(self) -> bool:
         """Whether a renamed function can also be exported under its own name, for dlsym."""
         linkable = re.fullmatch(r"(?!llvm\.|omp_|tensormorph_)[A-Za-z][\w.$-]*", self.name, re.A)
-        return self.name != self.symbol and bool(linkable) and not _in_c_library(self.name)
+        return self.name != self.symbol and bool(linkable) and not in_c_library(self.name)
 
 
 @functools.cache
-def _in_c_library(name: str) -> bool:
+def in_c_library(name: str) -> bool:
     try:
         ctypes.CDLL("libm.so.6")[name]  # The search covers libc, on which libm depends.
     except AttributeError:
@@ -62,9 +79,17 @@ def _in_c_library(name: str) -> bool:
     return True
 
 
+@functools.cache
+def _c_macros() -> frozenset[str]:
+    includes = "".join(f"#include <{name}.h>\n" for name in _STANDARD_HEADERS.split())
+    command = [str(toolchain.tool("clang")), "-D_GNU_SOURCE", "-dM", "-E", "-x", "c", "-"]
+    return frozenset(re.findall(r"^#define (\w+)", toolchain.run(command, includes).stdout, re.M))
+
+
 def _is_usable_in_c(name: str) -> bool:
-    identifier = name.isascii() and name.isidentifier()
-    return identifier and not _RESERVED.fullmatch(name) and not _in_c_library(name)
+    if not name.isascii() or not name.isidentifier() or _RESERVED.fullmatch(name):
+        return False
+    return name.endswith("_main") or not (in_c_library(name) or name in _c_macros())
 
 
 def c_identifier(text: str) -> str:
@@ -127,7 +152,11 @@ def assign_symbols(module: Module, prefix: str) -> list[Signature]:
             function.op.attributes["sym_name"] = quote(symbol)
             references[symbol_reference(name)] = symbol_reference(symbol)
         if function.is_public:
-            signatures.append(Signature(name, symbol, (*function.inputs,), (*function.outputs,)))
+            signatures.append(
+                Signature(
+                    name, symbol, (*function.inputs,), (*function.outputs,), Interface.of(function)
+                )
+            )
     for op in module.walk():
         if op.name in ("func.call", "func.constant"):
             op.attributes = {key: references.get(text, text) for key, text in op.attributes.items()}
@@ -141,6 +170,7 @@ def to_json(signatures: list[Signature], target: str) -> str:
             "symbol": signature.symbol,
             "inputs": [str(value) for value in signature.inputs],
             "outputs": [str(value) for value in signature.outputs],
+            "interface": signature.interface.to_data(),
         }
         for signature in signatures
     ]
@@ -162,6 +192,7 @@ def from_json(text: bytes) -> tuple[list[Signature], str]:
             function["symbol"],
             tuple(map(Type.parse, function["inputs"])),
             tuple(map(Type.parse, function["outputs"])),
+            Interface.from_data(function["interface"]) if "interface" in function else Interface(),
         )
         for function in table["functions"]
     ]

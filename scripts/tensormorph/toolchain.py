@@ -89,12 +89,16 @@ def _digest(stderr: str) -> str:
 
 
 def run(
-    command: Sequence[str | Path], stdin: str | None = None
+    command: Sequence[str | Path], stdin: str | None = None, scratch: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
-    """Run a tool and capture its output; raise ToolError if it fails."""
+    """Run a tool and capture its output; raise ToolError if it fails.
+
+    Its temporary files go to `scratch`, so that none is left if it is killed.
+    """
     done = subprocess.run(
         command,
         input=stdin or "",
+        env={**os.environ, "TMPDIR": str(scratch)} if scratch else None,
         capture_output=True,
         encoding="utf-8",
         errors="replace",

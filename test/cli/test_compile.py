@@ -104,12 +104,12 @@ def test_output_shapes_are_inferred(tensormorph):
 
 
 def test_a_failure_leaves_earlier_outputs_alone(tensormorph):
-    write("old.so", "library")
-    write("old.h", "header")
+    assert tensormorph("compile", "model.mlir", "-o", "old.so", "--target", "sse2").status == 0
+    earlier = Path("old.so").read_bytes(), Path("old.h").read_bytes()
     result = tensormorph("compile", CASES / "shapes" / "elided-weights.mlir", "-o", "old.so")
     result.fails_with("weights are elided", "elided-weights.mlir:")
     assert tensormorph("compile", "model.mlir", "-o", "old.so", "--tolerance", 0).status == 1
-    assert (Path("old.so").read_text(), Path("old.h").read_text()) == ("library", "header")
+    assert (Path("old.so").read_bytes(), Path("old.h").read_bytes()) == earlier
     assert sorted(path.name for path in Path().iterdir()) == ["model.mlir", "old.h", "old.so"]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from tensormorph.frontends.extras import require
+from tensormorph.importing.extras import require
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,16 @@ import io
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from tensormorph import files, graph, native, runtime, stock, toolchain
+from tensormorph import files, graph, importing, native, runtime, stock, toolchain
 from tensormorph.bench import machine, suite
 from tensormorph.bench.suite import Case
 from tensormorph.errors import TensorMorphError
-from tensormorph.frontends.extras import require
 from tensormorph.graph import Array
+from tensormorph.importing.extras import require
 
 SPIN_MICROSECONDS = 1000
 """How long an idle worker spins: longer than any gap within a turn, and no longer."""
@@ -75,8 +76,8 @@ def memcpy(case: Case, inputs: list[Array], threads: int) -> Runner:
 def _export_onnx(case: Case, inputs: list[Array], output: Path) -> None:
     torch = require("torch", "bench")
     if case.source:
-        exporting = require("tensormorph.frontends.exporting", "bench")
-        model, arguments = exporting.static_program(case.source, inputs, None), ()
+        source: Any = importing.open_sources(case.source, importing.Request(inputs))["main"]
+        model, arguments = source.program, ()
     else:
         network = suite.network(case.name)
         model, arguments = network.module, network.inputs
@@ -87,6 +88,8 @@ def _export_onnx(case: Case, inputs: list[Array], output: Path) -> None:
 def _write_onnx(case: Case, inputs: list[Array], folder: Path) -> Path:
     if case.onnx:
         return case.onnx
+    if case.kind == "onnx" and case.source:
+        return case.source
     if case.kind in ("torch", "network"):
         return case.cached("model.onnx", lambda path: _export_onnx(case, inputs, path))
     output = folder / "model.onnx"

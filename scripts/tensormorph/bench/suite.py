@@ -5,18 +5,18 @@ import hashlib
 import importlib.metadata
 import os
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tensormorph import files, frontends, graph, progress, stock, toolchain, verification
+from tensormorph import files, graph, importing, models, progress, stock, toolchain, verification
 from tensormorph.builder import Builder
 from tensormorph.errors import TensorMorphError
-from tensormorph.frontends.extras import require
 from tensormorph.graph import Array
+from tensormorph.importing.extras import require
 
 CHAIN = "depthwise-chain"
 
@@ -154,8 +154,8 @@ def _imported(
     The folder is named for the graph itself, so a new importer costs the slow rivals' builds only
     if the graph has changed.
     """
-    importer = sorted(Path(frontends.__file__).parent.glob("*.py"))
-    versions = map(version_of, ("torch", "torch-mlir", "tosa-converter-for-tflite"))
+    importer = sorted(Path(importing.__file__).parent.rglob("*.py"))
+    versions = map(version_of, ("torch", "onnx"))
     link = cache / "imports" / f"{name}-{digest([*origin, *importer, *versions])}"
     if not (link / _MODEL).exists():
         with files.scratch_folder() as scratch, progress.step(f"Importing {name}"):
@@ -171,20 +171,25 @@ def _imported(
 
 
 def from_file(
-    name: str, source: Path, cache: Path, batch: int | None = None, onnx: Path | None = None
+    name: str,
+    source: Path,
+    cache: Path,
+    batch: int | None = None,
+    onnx: Path | None = None,
+    sizes: Mapping[str, int] | None = None,
 ) -> Case:
     """A model file. A dynamic batch is 1 unless `batch` says otherwise."""
 
     def load(folder: Path) -> Path:
-        model = frontends.load(source, batch=batch, workdir=folder)
-        inputs = graph.load(model, weights=False).function().inputs
-        is_dynamic = any(tensor.shape[:1] == (graph.DYNAMIC,) for tensor in inputs)
-        return frontends.load(model, batch=1, workdir=folder) if is_dynamic else model
+        request = importing.Request(
+            batch=batch, sizes=sizes or {}, default_batch=1, needs_static=True
+        )
+        return models.open_model(source, folder, request).tosa
 
-    kind = frontends.file_kind(source)
+    kind = importing.file_kind(source)
     origin: list[str | Path] = [
         source,
-        str(batch),
+        str((batch, sizes)),
         toolchain.plugin_path(),
     ]  # The plugin pins the batch.
     return Case(name, _imported(name, cache, origin, load), kind, source, onnx)
@@ -208,7 +213,7 @@ def named(name: str, cache: Path, tiny_folder: Path | None) -> Case:
 
     def load_network(folder: Path) -> Path:
         built = network(name)
-        return frontends.load(built.module, built.inputs, workdir=folder)
+        return importing.load(built.module, built.inputs, workdir=folder)
 
     if name in TINY:
         return from_file(name, _find_tiny(name, tiny_folder), cache)

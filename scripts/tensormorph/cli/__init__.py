@@ -15,9 +15,9 @@ from tensormorph import __version__, progress
 from tensormorph.errors import TensorMorphError
 
 COMMANDS = {
-    "import": ("tensormorph.cli.import_model", "convert a PyTorch or TFLite model to TOSA"),
+    "import": ("tensormorph.cli.import_model", "convert a PyTorch, ONNX or TFLite model to TOSA"),
     "compile": ("tensormorph.cli.compile", "compile a model to a shared library and a C header"),
-    "verify": ("tensormorph.cli.verify", "check the compiled model against stock MLIR's lowering"),
+    "verify": ("tensormorph.cli.verify", "check the compiled model against its source framework"),
     "opt": ("tensormorph.cli.opt", "write optimized TOSA, and show what changed"),
     "explain": ("tensormorph.cli.explain", "show each rewrite that was applied, vetoed or refused"),
     "example": ("tensormorph.cli.example", "optimize, compile, verify and time a network"),

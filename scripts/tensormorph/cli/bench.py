@@ -9,7 +9,7 @@ from tensormorph import __version__, cli, files, toolchain
 from tensormorph.bench import machine, measure, op_counts, results, rivals, suite, tables
 from tensormorph.cli import options
 from tensormorph.errors import TensorMorphError
-from tensormorph.frontends.extras import require
+from tensormorph.importing.extras import require
 
 _PACKAGES = {"onnxruntime": "onnxruntime", "litert": "ai-edge-litert", "iree": "iree-base-compiler"}
 
@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--tiny", type=Path, metavar="FOLDER", help="where the MLPerf Tiny models are")
     add("--batch", type=options.whole_number(1), metavar="N", help="pin the model's dynamic batch")
+    options.add_size_argument(parser)
     add("--onnx", type=Path, metavar="FILE", help="the model as ONNX, in place of our conversion")
     add(
         "--rivals",
@@ -86,10 +87,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _cases(arguments: argparse.Namespace) -> Iterator[suite.Case]:
     cache = arguments.cache or suite.default_cache()
     if model := arguments.model:
-        yield suite.from_file(model.stem, model, cache, arguments.batch, arguments.onnx)
+        yield suite.from_file(
+            model.stem, model, cache, arguments.batch, arguments.onnx, dict(arguments.sizes)
+        )
         return
-    if arguments.batch or arguments.onnx:
-        raise TensorMorphError("--batch and --onnx go with a model file")
+    if arguments.batch or arguments.sizes or arguments.onnx:
+        raise TensorMorphError("--batch, --size and --onnx go with a model file")
     if not arguments.networks and not arguments.tiny:
         print("Leaving out the MLPerf Tiny networks, which need --tiny FOLDER.", file=sys.stderr)
     names = suite.expand(arguments.networks or ["suite"], arguments.tiny is not None)
@@ -118,9 +121,8 @@ def _show(arguments: argparse.Namespace, marker: str, text: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    for output in (arguments.json, arguments.markdown):
-        if output and arguments.model:
-            options.check_spares_model(arguments, output)
+    outputs = filter(None, (arguments.json, arguments.markdown, arguments.chart))
+    files.check_spares(filter(None, (arguments.model, arguments.onnx)), *outputs)
     settings = measure.Settings(
         options.compile_options(arguments),
         arguments.rivals,

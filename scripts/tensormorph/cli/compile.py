@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tensormorph import files, models, native
+from tensormorph import files, native
 from tensormorph.cli import EXIT_DIFFERENT, options, verify
 
 
@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--verify",
         action="store_true",
-        help="check the library against stock lowering, and write it only if it matches; any "
-        "verification option implies this",
+        help="check the library against the source framework, and write it only if it matches; "
+        "any verification option implies this",
     )
     options.add_compile_arguments(parser)
     verify.add_verify_arguments(parser)
@@ -28,15 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or Path(f"{arguments.model.stem}.so")
-    options.check_spares_model(arguments, output)
+    native.check_destination(output, [arguments.model, *arguments.inputs])
     header = native.header_path(output)
     chosen = options.compile_options(arguments)
     given = arguments.inputs or arguments.seed is not None or arguments.tolerance is not None
     verifying = arguments.verify or given
-    batch = models.default_batch(arguments.model)
-    with options.open_model_to_run(arguments, batch) as model, files.scratch_folder() as folder:
+    with options.open_model_to_run(arguments, None) as model, files.scratch_folder() as folder:
+        native.check_destination(output, model.files)
         library = folder / output.name
-        signatures = native.compile_library(model, library, chosen)
+        signatures = native.compile_library(model.tosa, library, chosen)
         if verifying:
             verifier = verify.verifier_for(model, arguments)
             if not verify.check_and_print(verifier, library, chosen):

@@ -7,6 +7,7 @@ from pathlib import Path
 from tensormorph import example, files, graph, native, progress, runtime, stock, summary, timing
 from tensormorph.cli import EXIT_DIFFERENT, options, verify
 from tensormorph.errors import TensorMorphError
+from tensormorph.models import Model
 from tensormorph.verification import Verifier
 
 
@@ -38,16 +39,16 @@ def _print_times(model: Path, library: Path, verifier: Verifier, chosen: native.
         print(f"{label:<31}{timing.format_seconds(time.median):>9}{baseline / time.median:>8.1f}x")
 
 
-def _demonstrate(model: Path, library: Path, arguments: argparse.Namespace) -> int:
+def _demonstrate(model: Model, library: Path, arguments: argparse.Namespace) -> int:
     chosen = options.compile_options(arguments)
-    before = summary.summarize(graph.load(model, weights=False))
-    optimized = native.optimize(model, chosen)
+    before = summary.summarize(graph.load(model.tosa, weights=False))
+    optimized = native.optimize(model.tosa, chosen)
     print(summary.comparison_table(before, summary.summarize(optimized)), end="\n\n", flush=True)
     native.compile_module(optimized, library, chosen)
     verifier = verify.verifier_for(model, arguments)
     if not verify.check_and_print(verifier, library, chosen):
         return EXIT_DIFFERENT
-    _print_times(model, library, verifier, chosen)
+    _print_times(model.tosa, library, verifier, chosen)
     return 0
 
 

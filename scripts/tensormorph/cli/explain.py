@@ -27,13 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.output:
-        options.check_spares_model(arguments, arguments.output)
     with options.open_model(arguments) as model:
-        after, decisions = report.optimize(model, options.compile_options(arguments))
+        if arguments.output:
+            files.check_spares(model.files, arguments.output)
+        after, decisions = report.optimize(model.tosa, options.compile_options(arguments))
         shown = [each for each in decisions if each.verdict in (arguments.only or report.VERDICTS)]
         if arguments.output:
-            before = graph.load(model, weights=False)
+            before = graph.load(model.tosa, weights=False)
             page = explain.html_page(arguments.model.name, before, after, shown)
             files.write_text(arguments.output, page)
             print(f"Wrote {arguments.output}")

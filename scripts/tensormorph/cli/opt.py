@@ -27,10 +27,12 @@ def run(arguments: argparse.Namespace) -> int:
     passes = options.compile_options(arguments).rewrite_passes()
     flags = ["--emit-bytecode"] if output and output.suffix == ".mlirbc" else []
     with options.open_model(arguments) as model, files.scratch_folder() as folder:
+        if output and model.sources:  # TOSA may be optimized in place.
+            files.check_spares(model.files, output)
         optimized = folder / "optimized.mlir"
         with progress.step("Optimizing"):
-            before = summary.summarize(graph.load(model, weights=False))
-            messages = toolchain.run_pipeline(model, passes, optimized, flags=flags).stderr
+            before = summary.summarize(graph.load(model.tosa, weights=False))
+            messages = toolchain.run_pipeline(model.tosa, passes, optimized, flags=flags).stderr
             after = summary.summarize(graph.load(optimized, weights=False))
         sys.stderr.write(messages)
         if output:

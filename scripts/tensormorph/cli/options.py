@@ -3,11 +3,12 @@
 import argparse
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 from tensormorph import files, models, native, targets
-from tensormorph.errors import TensorMorphError
+from tensormorph.importing import Request, file_kind
 from tensormorph.verification import inputs
 
 _DEFAULTS = native.Options()
@@ -40,36 +41,66 @@ def _pass_option(text: str) -> tuple[str, str]:
     return key, value
 
 
+def _size(text: str) -> tuple[str, int]:
+    name, _, value = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"expected NAME=N, not '{text}'")
+    return name.strip(), whole_number(1)(value.strip())
+
+
+def add_size_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--size",
+        dest="sizes",
+        type=_size,
+        action="append",
+        default=[],
+        metavar="NAME=N",
+        help="pin a symbolic size of an ONNX or TFLite model; may be repeated",
+    )
+
+
 def add_model_arguments(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     parser.add_argument(
         "model",
         type=Path,
         nargs=None if required else "?",
-        help="TOSA text or bytecode, a .tflite file, or a saved torch.export program",
+        help="a saved torch.export program, an ONNX or .tflite file, or TOSA text or bytecode",
     )
     parser.add_argument("--batch", type=whole_number(1), metavar="N", help="pin a dynamic batch")
-    parser.add_argument("--function", metavar="NAME", help="take this public function alone")
+    add_size_argument(parser)
+    parser.add_argument(
+        "--function", metavar="NAME", help="take this public function, or TFLite signature, alone"
+    )
 
 
 @contextmanager
-def open_model(arguments: argparse.Namespace) -> Iterator[Path]:
-    """The model as a TOSA file, which lasts as long as the block."""
+def open_model(arguments: argparse.Namespace, **more: Any) -> Iterator[models.Model]:
+    """The imported model, which lasts as long as the block. `more` goes into its request."""
+    request = Request(
+        batch=arguments.batch, sizes=dict(arguments.sizes), function=arguments.function, **more
+    )
     with files.scratch_folder() as folder:
-        batch, function = arguments.batch, arguments.function
-        yield models.prepare(arguments.model, folder, batch=batch, function=function)
+        model = models.open_model(arguments.model, folder, request)
+        if report := dict(getattr(arguments, "pass_option", ())).get("report"):
+            files.check_spares(model.files, Path(report))
+        yield model
 
 
-@contextmanager
-def open_model_to_run(arguments: argparse.Namespace, default_batch: int | None) -> Iterator[Path]:
+def open_model_to_run(
+    arguments: argparse.Namespace, default_batch: int | None
+) -> AbstractContextManager[models.Model]:
     """As `open_model`, with static shapes where they can be had."""
-    examples = [array for path in arguments.inputs for array in inputs.read(path)]
-    with open_model(arguments) as model:
-        yield models.with_static_shapes(model, model.parent, examples, default_batch)
-
-
-def check_spares_model(arguments: argparse.Namespace, output: Path) -> None:
-    if output.resolve() == arguments.model.resolve():
-        raise TensorMorphError(f"{output} would overwrite the model: choose another output")
+    # A program keeps the shapes that it was saved with.
+    paths = arguments.inputs if file_kind(arguments.model) != "torch" else []
+    named = [pair for path in paths for pair in inputs.read_named(path)]
+    return open_model(
+        arguments,
+        example_inputs=[array for _, array in named] or None,
+        example_names=[name for name, _ in named],
+        default_batch=default_batch,
+        needs_static=True,
+    )
 
 
 def add_rewrite_arguments(parser: argparse.ArgumentParser) -> None:

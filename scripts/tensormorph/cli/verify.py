@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tensormorph import files, native, targets
 from tensormorph.cli import EXIT_DIFFERENT, options
+from tensormorph.models import Model
 from tensormorph.verification import Verifier
 
 
@@ -18,7 +19,7 @@ def add_verify_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="FILE",
-        help=".npy or .npz files that hold the inputs, in order (default: seeded random inputs)",
+        help=".npy or .npz files that hold the inputs, by name or in order (default: generated)",
     )
     source.add_argument(
         "--seed", type=options.whole_number(0), metavar="N", help="for random inputs (default: 0)"
@@ -32,24 +33,22 @@ def add_verify_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def verifier_for(model: Path, arguments: argparse.Namespace) -> Verifier:
+def verifier_for(model: Model, arguments: argparse.Namespace) -> Verifier:
     targets.check_runs_here(arguments.target)
     return Verifier(
-        model, seed=arguments.seed or 0, input_files=arguments.inputs, tolerance=arguments.tolerance
+        model.tosa,
+        seed=arguments.seed or 0,
+        input_files=arguments.inputs,
+        tolerance=arguments.tolerance,
+        sources=model.sources,
     )
 
 
 def check_and_print(verifier: Verifier, library: Path, compiled_with: native.Options) -> bool:
     """Print how `library` compares and, if it differs, why. Give whether it matches."""
     outcome = verifier.check(library)
-    print(outcome, flush=True)
-    standard = (
-        f"integers exactly, floats within {verifier.tolerance:g} of each output's largest value"
-    )
-    if outcome.matches:
-        print(f"Verified against stock lowering: {standard}.")
-    else:
-        print(f"FAILED to match stock lowering: {standard}.", flush=True)
+    print(outcome, verifier.verdict(outcome), sep="\n", flush=True)
+    if not outcome.matches:
         print(verifier.find_cause(compiled_with))
     return outcome.matches
 
@@ -66,6 +65,6 @@ def run(arguments: argparse.Namespace) -> int:
         options.open_model_to_run(arguments, default_batch=1) as model,
         files.scratch_folder() as folder,
     ):
-        native.compile_library(model, folder / "model.so", chosen)
+        native.compile_library(model.tosa, folder / "model.so", chosen)
         verifier = verifier_for(model, arguments)
         return 0 if check_and_print(verifier, folder / "model.so", chosen) else EXIT_DIFFERENT

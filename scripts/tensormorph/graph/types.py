@@ -36,14 +36,16 @@ _TENSOR = re.compile(r"tensor<(\*x|(?:(?:\d+|\?)x)*)(.*)>", re.DOTALL)
 _QUANTIZED = re.compile(r"!quant\.\w+<([iu])(\d+)")
 
 
-class _Dtypes(Mapping[str, np.dtype[Any]]):
+def numpy_type(name: str) -> np.dtype[Any]:
     """Imports ml_dtypes only for a type that needs it, since that takes most of a second."""
+    if name not in np.sctypeDict:
+        importlib.import_module("ml_dtypes")  # Registers its types with NumPy.
+    return np.dtype(name)
 
+
+class _Dtypes(Mapping[str, np.dtype[Any]]):
     def __getitem__(self, element: str) -> np.dtype[Any]:
-        name = _NUMPY_NAMES[element]
-        if name not in np.sctypeDict:
-            importlib.import_module("ml_dtypes")  # Registers its types with NumPy.
-        return np.dtype(name)
+        return numpy_type(_NUMPY_NAMES[element])
 
     def __iter__(self) -> Iterator[str]:
         return iter(_NUMPY_NAMES)

@@ -38,6 +38,7 @@ def lowering_passes(module: graph.Module, *, fuse_elementwise: bool) -> list[str
         "tosa-to-arith{include-apply-rescale=true}",
         "tosa-to-tensor",
         "reconcile-unrealized-casts",
+        "func.func(convert-elementwise-to-linalg)",
         "canonicalize",
         *(["linalg-fuse-elementwise-ops", "canonicalize"] if fuse_elementwise else []),
         "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
@@ -50,7 +51,7 @@ def lowering_passes(module: graph.Module, *, fuse_elementwise: bool) -> list[str
         "lower-affine",
         "convert-scf-to-cf",
         "arith-expand{include-bf16}",
-        "convert-math-to-llvm",
+        "convert-math-to-llvm{approximate-log1p=false}",
         "convert-math-to-libm",
         "convert-func-to-llvm",
         "convert-to-llvm",

@@ -1,21 +1,27 @@
-"""Checks compiled code against stock lowering of the original model, and finds what differs."""
+"""Checks compiled code against the model's source, and finds what causes a difference.
+
+The reference is PyTorch, ONNX Runtime or LiteRT or, for an MLIR file, stock lowering.
+"""
 
 import bisect
-import faulthandler
 import functools
-import multiprocessing
-import signal
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tensormorph import files, graph, native, progress, report, runtime, stock, toolchain
-from tensormorph.errors import TensorMorphError
+from tensormorph import files, graph, native, progress, report, runtime, signature, stock, toolchain
+from tensormorph.errors import TensorMorphError, first_line
 from tensormorph.graph import Array
-from tensormorph.verification import inputs
-from tensormorph.verification.comparison import Comparison, compare, default_tolerance
+from tensormorph.importing import Source
+from tensormorph.interface import Interface, Port
+from tensormorph.isolation import CrashError, apart
+from tensormorph.verification import inputs, trials
+from tensormorph.verification.comparison import (
+    QUANTIZING_TOLERANCE,
+    Comparison,
+    compare,
+    default_tolerance,
+)
 
 __all__ = ["Comparison", "Outcome", "Verifier", "compare", "inputs"]
 
@@ -24,27 +30,29 @@ Arrays = dict[str, list[Array]]
 
 
 def _run(library: Path, arguments: Arrays) -> Arrays:
-    faulthandler.disable()
-    for number in (signal.SIGINT, signal.SIGTERM):  # Python's handlers would wait for the model.
-        signal.signal(number, signal.SIG_DFL)
-    functions = runtime.load_all(library)
-    return {name: functions[name].run(arrays) for name, arrays in arguments.items()}
+    def run() -> Arrays:
+        functions = runtime.load_all(library)
+        return {name: functions[name].run(arrays) for name, arrays in arguments.items()}
+
+    return apart(run)
 
 
-def _run_apart(library: Path, arguments: Arrays) -> Arrays | None:
-    """Run in another process, and give None if the code crashes it."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        try:
-            return pool.submit(_run, library, arguments).result()
-        except BrokenProcessPool:
-            return None
+@dataclass(frozen=True)
+class Trial:
+    label: str
+    inputs: Arrays
+    expected: Arrays
 
 
 @dataclass(frozen=True)
 class Outcome:
     outputs: dict[str, list[Comparison]]
-    """Those of each function."""
+    """Those of each function, on the first inputs that differ or else with the largest error."""
     crashed: bool = False
+    inputs: str = ""
+    """Which inputs differ."""
+    error: str = ""
+    """What the compiled code reported, if it gave no results."""
 
     @property
     def matching_functions(self) -> set[str]:
@@ -55,16 +63,17 @@ class Outcome:
         return not self.crashed and self.matching_functions == self.outputs.keys()
 
     def __str__(self) -> str:
-        lines = [
+        if self.crashed:
+            return f"The compiled code {f'failed: {self.error}' if self.error else 'crashed'}."
+        return "\n".join(
             f"{name}, output {index}: {comparison}"
             for name, comparisons in self.outputs.items()
             for index, comparison in enumerate(comparisons)
-        ]
-        return "The compiled code crashed." if self.crashed else "\n".join(lines)
+        )
 
 
 class Verifier:
-    """Holds a model's inputs and its outputs under stock lowering."""
+    """Holds inputs for a model, and the reference's outputs on them."""
 
     def __init__(
         self,
@@ -73,50 +82,151 @@ class Verifier:
         seed: int = 0,
         input_files: Sequence[Path] = (),
         tolerance: float | None = None,
+        sources: Mapping[str, Source] | None = None,
     ) -> None:
-        self.model = model
+        self.model, self.sources = model, sources or {}
         outline = graph.load(model, weights=False)
-        self.tolerance = default_tolerance(outline) if tolerance is None else tolerance
         self.functions = {each.name: each for each in outline.functions if each.is_public}
-        for function in outline.functions:
-            if not function.has_body and function.is_called:
-                raise TensorMorphError(f"the model calls {function.name}, which has no body to run")
         if input_files and len(self.functions) > 1:
             raise TensorMorphError(
                 f"say with --function which one the inputs are for: {', '.join(self.functions)}"
             )
+        self.quantizes = any(Interface.of(each).quantizes for each in self.functions.values())
+        usual = max(default_tolerance(outline), QUANTIZING_TOLERANCE * self.quantizes)
+        self.tolerance = usual if tolerance is None else tolerance
+        given = {
+            name: inputs.from_files(input_files, function.inputs, Interface.of(function).inputs)
+            for name, function in self.functions.items()
+            if input_files
+        }
+        self.trials = (
+            self._ask_sources(given, seed) if sources else [self._ask_stock(outline, given, seed)]
+        )
+        self.inputs, self.expected = self.trials[0].inputs, self.trials[0].expected
+
+    @property
+    def reference(self) -> str:
+        return next((source.reference for source in self.sources.values()), "stock lowering")
+
+    def _ask_sources(self, given: Arrays, seed: int) -> list[Trial]:
+        merged: dict[str, Trial] = {}
+        for name, source in self.sources.items():
+            for found in self._ask(name, source, given, seed):
+                trial = merged.setdefault(found.label, found)
+                trial.inputs.update(found.inputs)
+                trial.expected.update(found.expected)
+        return list(merged.values())
+
+    def _ask(self, name: str, source: Source, given: Arrays, seed: int) -> list[Trial]:
+        """Inputs that the framework rejects are no valid ones, and are left out."""
+        function = self.functions[name]
+        ports, found, problem = Interface.of(function).inputs, [], ""
+        candidates = (
+            {"the given inputs": given[name]}
+            if given
+            else trials.generate(
+                function, source.examples(), seed, infinite=source.keeps_infinities
+            )
+        )
+        with progress.step(f"Running {source.reference}"):
+            for label, arrays in candidates.items():
+                run = functools.partial(source.run, list(map(Port.shown, ports, arrays)))
+                try:
+                    found.append(
+                        Trial(
+                            label, {name: arrays}, {name: apart(run) if source.may_crash else run()}
+                        )
+                    )
+                except Exception as error:
+                    problem = problem or f"{label}: {first_line(error)}"
+        if not found:
+            raise TensorMorphError(
+                f"there is no reference, because {source.reference} fails on {problem}. "
+                "If the inputs are the cause, give valid ones with --inputs"
+            )
+        return found
+
+    def _ask_stock(self, outline: graph.Module, given: Arrays, seed: int) -> Trial:
+        for function in outline.functions:
+            if (
+                not function.has_body
+                and function.is_called
+                and not signature.in_c_library(function.name)
+            ):
+                raise TensorMorphError(f"the model calls {function.name}, which has no body to run")
+        arguments = given or {
+            name: inputs.seeded(function.inputs, seed, inputs.integer_limit(outline))
+            for name, function in self.functions.items()
+        }
         with files.scratch_folder() as folder:
             try:
-                stock.compile_library(model, folder / "reference.so", reference=True)
+                stock.compile_library(self.model, folder / "reference.so", reference=True)
+                with progress.step("Running the reference"):
+                    return Trial("", arguments, _run(folder / "reference.so", arguments))
             except toolchain.ToolError as error:
                 message = f"stock MLIR cannot lower the model, so there is no reference: {error}"
                 raise TensorMorphError(message) from error
-            self.inputs = {
-                name: inputs.from_files(input_files, function.inputs)
-                if input_files
-                else inputs.seeded(function.inputs, seed, inputs.integer_limit(outline))
-                for name, function in self.functions.items()
-            }
-            with progress.step("Running the reference"):
-                expected = _run_apart(folder / "reference.so", self.inputs)
-        if expected is None:
-            raise TensorMorphError(
-                "the original model crashes on these inputs, as it does for an index out of range "
-                "or a division by zero: give valid ones with --inputs"
-            )
-        self.expected = expected
+            except CrashError as error:
+                raise TensorMorphError(
+                    "the original model crashes on these inputs, as it does for an index out of "
+                    "range or a division by zero: give valid ones with --inputs"
+                ) from error
+
+    def _check_trial(self, library: Path, trial: Trial) -> Outcome:
+        try:
+            actual = _run(library, trial.inputs)
+        except CrashError:
+            return Outcome({}, True, trial.label)
+        except TensorMorphError as error:
+            if not self.sources:
+                raise TensorMorphError(f"{error}: give valid inputs with --inputs") from error
+            return Outcome({}, True, trial.label, str(error))
+        outputs = {
+            name: [
+                compare(*pair, self.tolerance, quantizes=self.quantizes)
+                for pair in zip(found, actual[name], strict=True)
+            ]
+            for name, found in trial.expected.items()
+        }
+        return Outcome(outputs, inputs=trial.label)
 
     def check(self, library: Path) -> Outcome:
         """Compare a library that was compiled from the model."""
+        outcomes = []
         with progress.step("Running the compiled model"):
-            actual = _run_apart(library, self.inputs)
-        if actual is None:
-            return Outcome({}, crashed=True)
-        outputs = {
-            name: [compare(*pair, self.tolerance) for pair in zip(found, actual[name], strict=True)]
-            for name, found in self.expected.items()
+            for trial in self.trials:
+                outcomes.append(self._check_trial(library, trial))
+                if not outcomes[-1].matches:
+                    return outcomes[-1]
+        columns = {
+            name: zip(
+                *(each.outputs[name] for each in outcomes if name in each.outputs), strict=True
+            )
+            for name in self.functions
         }
-        return Outcome(outputs)
+        return Outcome(
+            {
+                name: [max(each, key=lambda c: c.error) for each in found]
+                for name, found in columns.items()
+            }
+        )
+
+    def verdict(self, outcome: Outcome) -> str:
+        """What was compared with what, and how closely."""
+        exactly = "quantized values and floats" if self.quantizes else "integers exactly, floats"
+        standard = f"{exactly} within {self.tolerance:g} of each output's largest value"
+        labels = outcome.inputs or ", ".join(trial.label for trial in self.trials)
+        verb = "Verified against" if outcome.matches else "FAILED to match"
+        return f"{verb} {self.reference}{f' on {labels}' if labels else ''}: {standard}."
+
+    def _import_differs(self, options: native.Options) -> bool:
+        """Whether the graph as imported differs under two back ends, for either may be at fault."""
+        if self._check_rewrites(options, 0).matches:
+            return False
+        with files.scratch_folder() as folder, progress.step("Trying the graph as imported"):
+            plain = replace(options, rewrite=False, fp_mode="strict", target="scalar", threads=1)
+            native.compile_library(self.model, folder / "plain.so", plain)
+            return not self.check(folder / "plain.so").matches
 
     def _check_rewrites(self, options: native.Options, count: int) -> Outcome:
         """Compare the model after `count` rewrites in each function, under stock lowering."""
@@ -133,7 +243,13 @@ class Verifier:
             return self.check(library)
 
     def find_cause(self, options: native.Options) -> str:
-        """Say which rewrite first makes the values differ, or that the kernels do."""
+        """Say whether the import, a rewrite or the kernels make the values differ."""
+        if self.sources and self._import_differs(options):
+            return (
+                f"The import causes the difference: the graph differs from {self.reference} before "
+                "any rewrite, under stock lowering too. A model that magnifies rounding errors "
+                "also does that, and needs a wider --tolerance."
+            )
         applied: dict[str, list[report.Decision]] = {}
         for decision in report.optimize(self.model, options)[1]:
             if decision.verdict == "applied":

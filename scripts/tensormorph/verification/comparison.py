@@ -7,6 +7,8 @@ import numpy as np
 from tensormorph.graph import Array, Module, Value
 
 DEFAULT_TOLERANCE = 1e-4
+QUANTIZING_TOLERANCE = 5e-2
+"""Where floats are rounded to steps, the order of a sum tips some, and later layers spread that."""
 _NARROW_FLOAT_TOLERANCES = {"f16": 1e-2, "bf16": 5e-2, "f8E4M3FN": 0.125, "f8E5M2": 0.25}
 
 
@@ -52,10 +54,20 @@ class Comparison:
         return text
 
 
-def compare(expected: Array, actual: Array, tolerance: float = DEFAULT_TOLERANCE) -> Comparison:
+def compare(
+    expected: Array, actual: Array, tolerance: float = DEFAULT_TOLERANCE, *, quantizes: bool = False
+) -> Comparison:
     """Integers must be equal. Floats may differ by `tolerance` times the largest finite expected
-    value; NaN equals NaN, and an infinity only itself."""
-    is_float = expected.dtype.kind not in "biu"
+    value; NaN equals NaN, and an infinity only itself.
+
+    In a model that `quantizes`, so may integers of 8 and 16 bits, or by one step.
+    """
+    if expected.shape != actual.shape:
+        worst = f"expected the shape {expected.shape}, got {actual.shape}"
+        return Comparison(expected.size, max(expected.size, 1), np.inf, False, worst=worst)
+    if expected.dtype.kind == "c":
+        expected, actual = (np.stack([x.real, x.imag], -1) for x in (expected, actual))
+    is_float = "float" in expected.dtype.name
     with np.errstate(all="ignore"):
         wanted, got = expected.astype(np.float64), actual.astype(np.float64)
         errors = np.abs(wanted - got)
@@ -65,6 +77,8 @@ def compare(expected: Array, actual: Array, tolerance: float = DEFAULT_TOLERANCE
             errors = errors / np.abs(wanted[finite]).max(initial=0)
         errors = np.where(equal, 0, np.where(np.isnan(errors), np.inf, errors))
     wrong = errors > tolerance if is_float else ~equal
+    if quantizes and not is_float and expected.dtype != bool and expected.itemsize <= 2:
+        wrong = errors > max(1, tolerance * np.abs(wanted).max(initial=0))
     worst = ""
     if wrong.any():
         index = np.unravel_index(np.where(wrong, errors, -1).argmax(), expected.shape)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array, Module, Type
+from tensormorph.interface import Port, in_order
 
 _WIDE_INTEGER_LIMIT = 100
 
@@ -49,12 +50,17 @@ def _in_argument_order(names: list[str]) -> list[str]:
 
 def read(path: Path) -> list[Array]:
     """The arrays in a .npy or .npz file."""
+    return [array for _, array in read_named(path)]
+
+
+def read_named(path: Path) -> list[tuple[str, Array]]:
+    """A .npy file's array has the name of the file."""
     try:
         loaded = np.load(path)
         if isinstance(loaded, np.ndarray):
-            return [loaded]
+            return [(path.stem, loaded)]
         with loaded:
-            return [np.asarray(loaded[name]) for name in _in_argument_order(loaded.files)]
+            return [(name, np.asarray(loaded[name])) for name in _in_argument_order(loaded.files)]
     except (ValueError, EOFError, zipfile.BadZipFile) as error:
         raise TensorMorphError(
             f"{path} is not a complete .npy or .npz file of numbers: write it with numpy.save"
@@ -76,9 +82,18 @@ def _converted(array: Array, tensor: Type, origin: str) -> Array:
     raise TensorMorphError(f"{origin} holds {array.dtype} values that do not fit {tensor}")
 
 
-def from_files(paths: Sequence[Path], types: Sequence[Type]) -> list[Array]:
-    """The arrays in .npy and .npz files, in order, as the model's inputs."""
-    found = [(array, path) for path in paths for array in read(path)]
+def from_files(
+    paths: Sequence[Path], types: Sequence[Type], ports: Sequence[Port] = ()
+) -> list[Array]:
+    """The arrays in .npy and .npz files as the model's inputs: by name, or else in order."""
+    named = [(name, (array, path)) for path in paths for name, array in read_named(path)]
+    found = in_order(
+        [item for _, item in named], [name for name, _ in named], [port.name for port in ports]
+    )
+    if len(found) == len(ports):
+        found = [
+            (port.stored(array), path) for port, (array, path) in zip(ports, found, strict=True)
+        ]
     if len(found) != len(types):
         raise TensorMorphError(
             f"the model takes {len(types)} input(s) ({', '.join(map(str, types))}), but "

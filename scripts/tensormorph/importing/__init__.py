@@ -1,0 +1,137 @@
+"""Turns a model, in any form that TensorMorph takes, into TOSA that MLIR 22 reads."""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from tensormorph import graph, progress, toolchain
+from tensormorph.errors import TensorMorphError
+from tensormorph.importing import versions
+from tensormorph.importing.extras import require
+from tensormorph.importing.refusals import Refusals
+from tensormorph.importing.source import Request, Source
+from tensormorph.importing.writer import Writer, save
+
+__all__ = ["Request", "Source", "convert", "file_kind", "load", "open_sources"]
+
+Kind = Literal["mlir", "onnx", "tflite", "torch"]
+
+_READERS = {"onnx": "onnx", "tflite": "tflite", "torch": "pytorch"}
+
+
+def file_kind(path: Path) -> Kind:
+    """The reader that a file needs, by its content."""
+    try:
+        with path.open("rb") as file:
+            header = file.read(48)
+    except OSError as error:
+        raise TensorMorphError(f"cannot read {path}: {error.strerror}") from error
+    if not header:
+        raise TensorMorphError(f"{path} is empty")
+    if header.startswith(b"version https://git-lfs"):
+        raise TensorMorphError(f"{path} is a Git LFS pointer: fetch the model with git lfs pull")
+    if header[4:8] == b"TFL3":
+        return "tflite"
+    if header[0] == 8:  # ONNX has no magic number, but starts with the tag of its version.
+        return "onnx"
+    if not header.startswith(b"PK\x03\x04"):
+        return "mlir"
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = {Path(name).name for name in archive.namelist()}
+    except zipfile.BadZipFile as error:
+        raise TensorMorphError(f"{path} is a truncated or damaged archive") from error
+    if names.isdisjoint({"archive_format", "serialized_exported_program.json"}):
+        raise TensorMorphError(
+            f"{path} is not a torch.export program; torch.save and TorchScript files hold none. "
+            "Write one with torch.export.save(torch.export.export(module, inputs), path)"
+        )
+    return "torch"
+
+
+def path_of(model: object) -> Path | None:
+    return Path(model) if isinstance(model, str | os.PathLike) else None
+
+
+def kind_of(model: object) -> Kind:
+    if path := path_of(model):
+        return file_kind(path)
+    return "onnx" if type(model).__name__ == "ModelProto" else "torch"
+
+
+def open_sources(model: object, request: Request) -> Mapping[str, Source]:
+    """The model's functions in its framework's terms. An MLIR file has none."""
+    if (kind := kind_of(model)) == "mlir":
+        return {}
+    with progress.step("Reading the model"):
+        reader = require(f"tensormorph.importing.{_READERS[kind]}.source", kind)
+        sources: Mapping[str, Source] = reader.open_sources(path_of(model) or model, request)
+    return sources
+
+
+def _batch_of(model: Path, example_inputs: Sequence[Any]) -> int | None:
+    """The size that the examples give to the model's dynamic batch, if it has one."""
+    declared = graph.load(model, weights=False).function().inputs
+    for tensor, example in zip(declared, example_inputs, strict=False):
+        if tensor.shape[:1] == (graph.DYNAMIC,) and np.ndim(example):
+            return len(example)
+    return None
+
+
+def _convert_mlir(path: Path, request: Request, output: Path) -> None:
+    if request.sizes:
+        raise TensorMorphError(
+            "the sizes of an MLIR file have no names: pin its batch with --batch"
+        )
+    versions.convert(path, output, str(path))
+    examples = request.example_inputs
+    if batch := request.batch or (examples and _batch_of(output, examples)):
+        unpinned = output.rename(output.with_name("unpinned.bc"))
+        set_batch = toolchain.pass_with_options("tensormorph-set-batch", {"size": batch})
+        toolchain.run_pipeline(unpinned, [set_batch], output, flags=["--emit-bytecode"])
+        unpinned.unlink()
+
+
+def convert(
+    model: object, sources: Mapping[str, Source], request: Request, workdir: Path | None
+) -> Path:
+    """The path of the model's TOSA bytecode, in a new folder under `workdir`."""
+    name = Path(next((source.name for source in sources.values()), None) or os.fspath(model))  # type: ignore[call-overload]
+    output = Path(tempfile.mkdtemp(prefix="import-", dir=workdir)) / f"{name.stem[:80]}.mlirbc"
+    with progress.step(f"Importing {name.name}"):
+        if not sources:
+            _convert_mlir(name, request, output)
+            return output
+        refusals = Refusals()
+        writers = {function: Writer(refusals) for function in sources}
+        for function, writer in writers.items():
+            with writer.program.writing():
+                sources[function].write(writer)
+        refusals.check(str(name))
+        save(writers, output)
+    return output
+
+
+def load(
+    source: object,
+    example_inputs: Sequence[Any] | None = None,
+    batch: int | None = None,
+    workdir: Path | None = None,
+    *,
+    sizes: Mapping[str, int] | None = None,
+) -> Path:
+    """Import a model and return the path of its TOSA bytecode, in a new folder under `workdir`.
+
+    `source` is a torch.nn.Module, an ExportedProgram, an ONNX ModelProto, or the path of a file.
+    `example_inputs` fix a PyTorch model's shapes. They, `batch` and `sizes` pin open sizes. Without
+    `workdir`, the folder is a temporary one of the system's.
+    """
+    if example_inputs is not None and hasattr(example_inputs, "shape"):
+        example_inputs = [example_inputs]
+    request = Request(example_inputs, batch=batch, sizes=sizes or {})
+    return convert(source, open_sources(source, request), request, workdir)

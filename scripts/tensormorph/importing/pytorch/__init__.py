@@ -1,0 +1,1 @@
+"""PyTorch: an exported program, after PyTorch's own decompositions. Needs torch."""

@@ -1,0 +1,115 @@
+"""An exported program from a PyTorch module, a program or a saved program."""
+
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
+
+from tensormorph.errors import TensorMorphError, first_line
+from tensormorph.importing.pytorch.values import to_torch
+from tensormorph.importing.source import Request
+
+Call = tuple[tuple[Any, ...], dict[str, Any]]
+"""Positional and keyword arguments."""
+
+
+def read_program(path: Path) -> ExportedProgram:
+    try:
+        with path.open("rb") as file:
+            return torch.export.load(file)
+    except Exception as error:
+        raise TensorMorphError(
+            f"torch {torch.__version__} cannot load {path}: {first_line(error)}"
+        ) from error
+
+
+def _resized(tensor: torch.Tensor, batch: int) -> torch.Tensor:
+    return tensor[:1].expand(batch, *tensor.shape[1:]).contiguous() if tensor.dim() else tensor
+
+
+def _with_batch(program: ExportedProgram, call: Call, batch: int) -> Any:
+    """The call, with each leading dimension that the program leaves open set to `batch`."""
+    names = set(program.graph_signature.user_inputs)
+    declared = [node.meta["val"] for node in program.graph.nodes if node.name in names]
+    leading = [x.shape[0] if x.dim() else 0 for x in declared if torch.is_tensor(x)]
+    if all(isinstance(size, int) for size in leading) and batch not in leading:
+        raise TensorMorphError(
+            f"cannot set the batch to {batch}: the program was exported with a fixed batch. "
+            "Export it at that size, or with dynamic_shapes"
+        )
+    sizes = iter(leading)
+    return tree_map_only(
+        torch.Tensor, lambda x: x if isinstance(next(sizes), int) else _resized(x, batch), call
+    )
+
+
+def _names_parameters(module: torch.nn.Module, given: Any) -> bool:
+    """Whether a lone dictionary holds keyword arguments, as a tokenizer's result does."""
+    if not isinstance(given, Mapping):
+        return False
+    try:
+        inspect.signature(module.forward).bind(**given)
+    except TypeError:
+        return False
+    return True
+
+
+def _given_call(model: Any, request: Request) -> Call | None:
+    if request.example_inputs is None and not request.example_kwargs:
+        return None
+    args, kwargs = tuple(request.example_inputs or ()), dict(request.example_kwargs)
+    module = model.module() if isinstance(model, ExportedProgram) and len(args) == 1 else model
+    if len(args) == 1 and not kwargs and _names_parameters(module, args[0]):
+        kwargs, args = dict(*args), ()
+    call: Call = tree_map(lambda x: to_torch(x) if hasattr(x, "shape") else x, (args, kwargs))
+    saved = getattr(model, "example_inputs", None) if isinstance(model, ExportedProgram) else None
+    tensors = [x for x in tree_leaves(saved) if torch.is_tensor(x)]
+    if saved and not kwargs and len(args) == len(tensors) and all(map(torch.is_tensor, call[0])):
+        return with_tensors(saved, call[0])
+    return call
+
+
+def with_tensors(call: Call, tensors: Any) -> Call:
+    """The call with other tensors in place of its own."""
+    remaining = iter(tensors)
+    filled: Call = tree_map_only(torch.Tensor, lambda _: next(remaining), call)
+    return filled
+
+
+def export(model: object, request: Request) -> tuple[ExportedProgram, Call | None]:
+    """A program with the shapes that were asked for, and a call that fits it."""
+    if not isinstance(model, ExportedProgram | torch.nn.Module):
+        raise TensorMorphError(
+            f"cannot import an object of type {type(model).__name__}: "
+            "pass a path, a torch.nn.Module, an ExportedProgram or an ONNX ModelProto"
+        )
+    if request.sizes:
+        raise TensorMorphError("a PyTorch model takes its sizes from example inputs, or --batch")
+    call, batch = _given_call(model, request), request.batch
+    if isinstance(model, ExportedProgram):
+        is_as_saved = call is None and batch is None
+        if is_as_saved and (request.keeps_symbols or not model.range_constraints):
+            return model, model.example_inputs
+        if (call := call or model.example_inputs) is None:
+            raise TensorMorphError("the program was saved without example inputs: pass some")
+        call = call if batch is None else _with_batch(model, call, batch)
+        model = model.module()
+    elif call is None:
+        raise TensorMorphError("a PyTorch module needs example_inputs, to fix its shapes")
+    elif batch is not None:
+        call = tree_map_only(torch.Tensor, lambda x: _resized(x, batch), call)
+    # Compiled code takes dense buffers, and one tensor that is given twice is still two inputs.
+    dense = torch.contiguous_format
+    call = tree_map_only(torch.Tensor, lambda x: x.detach().clone(memory_format=dense), call)
+    assert call is not None
+    try:
+        with torch.no_grad():
+            return torch.export.export(model, *call), call
+    except Exception as error:
+        raise TensorMorphError(
+            f"torch.export failed with {type(error).__name__}: {first_line(error)}"
+        ) from error

@@ -1,0 +1,32 @@
+"""Layers with int8 weights and float inputs, which LiteRT quantizes at each call."""
+
+from collections.abc import Sequence
+
+from tensormorph.graph import Array
+from tensormorph.importing.spellings import arithmetic, products, quantization, reductions
+from tensormorph.importing.spellings.arithmetic import clamp, round_away
+from tensormorph.importing.spellings.tensor import F32, F64, I8, Tensor, constant, select
+
+
+def to_own_range(x: Tensor, axes: Sequence[int], asymmetric: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """A dynamic-range layer's input as int8, with its scale and zero point."""
+    if asymmetric:
+        low, high = (
+            clamp(reductions.reduce("min", x, axes), None, 0),
+            clamp(reductions.reduce("max", x, axes), 0),
+        )
+        exact = select(low.equals(high), 1, (high.to(F64) - low.to(F64)) / 255)
+        zero = round_away(clamp(-128 - low.to(F64) / exact, -128, 127)).to(F32)
+        scale, inverse = exact.to(F32), 1 / exact.to(F32)
+    else:
+        size = reductions.reduce("max", arithmetic.absolute(x), axes)
+        size = select(size.equals(0), 127, size)
+        zero, scale, inverse = constant(0, F32), size / 127, 127 / size
+    return quantization.quantize(x, lambda x: round_away(x * inverse + zero), 0, I8), scale, zero
+
+
+def linear(x: Tensor, weights: Array, scales: Array, asymmetric: bool) -> Tensor:
+    steps, scale, zero = to_own_range(x, [-1], asymmetric)
+    sums = products.linear(steps, constant(weights.view(I8)), None, (0, 0))
+    sums = sums - zero.to(sums.dtype) * weights.view(I8).sum(-1) if asymmetric else sums
+    return sums.to(F32) * (scale * scales)
