@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c ir/*.c driver/*.c rules/*.c rules/common/*.c kernels/*.c kernels/*/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 
 add_library(tensormorph_objects OBJECT ${sources} host/passes.cpp host/bridges.cpp)
 target_include_directories(tensormorph_objects PUBLIC ${PROJECT_SOURCE_DIR})

@@ -2,8 +2,8 @@
 // print its weights. Each such tosa.const says with an attribute where its elements start.
 #include "plugin/driver/passes.h"
 
-#include "plugin/driver/rewriter.h"
 #include "plugin/host/passes.h"
+#include "plugin/rewriting/rewriter.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <stdio.h>
 

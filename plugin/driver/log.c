@@ -1,6 +1,6 @@
 #include "plugin/driver/log.h"
 
-#include "plugin/ir/text.h"
+#include "plugin/support/text.h"
 #include <inttypes.h>
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>

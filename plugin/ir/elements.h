@@ -2,9 +2,9 @@
 #ifndef TENSORMORPH_IR_ELEMENTS_H
 #define TENSORMORPH_IR_ELEMENTS_H
 
-#include "plugin/ir/arena.h"
 #include "plugin/ir/constant.h"
 #include "plugin/ir/permutation.h"
+#include "plugin/support/arena.h"
 
 // No rewrite makes a constant with more distinct elements than this.
 enum { MaxConstantElements = 1 << 29 };

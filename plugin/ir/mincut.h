@@ -2,7 +2,7 @@
 #ifndef TENSORMORPH_IR_MINCUT_H
 #define TENSORMORPH_IR_MINCUT_H
 
-#include "plugin/ir/arena.h"
+#include "plugin/support/arena.h"
 #include <stdint.h>
 
 #define UNCUTTABLE (INT64_MAX / 2)

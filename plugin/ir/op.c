@@ -1,6 +1,6 @@
 #include "plugin/ir/op.h"
 
-#include "plugin/ir/text.h"
+#include "plugin/support/text.h"
 #include <errno.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -12,6 +12,10 @@
 MlirStringRef stringRef(const char *text) { return mlirStringRefCreate(text, strlen(text)); }
 
 // MLIR ends the strings that it interns with a zero byte.
+void textAppendCallback(MlirStringRef chunk, void *text) {
+  textAppend(text, chunk.data, chunk.length);
+}
+
 const char *opName(MlirOperation op) { return mlirIdentifierStr(mlirOperationGetName(op)).data; }
 
 bool opIs(MlirOperation op, const char *name) {

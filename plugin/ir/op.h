@@ -2,13 +2,12 @@
 #ifndef TENSORMORPH_IR_OP_H
 #define TENSORMORPH_IR_OP_H
 
-#include "plugin/ir/arena.h"
-#include "plugin/ir/text.h"
+#include "plugin/support/arena.h"
+#include "plugin/support/numbers.h"
+#include "plugin/support/text.h"
 #include <mlir-c/IR.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
 // Where new ops go: before an op, or at the end of the block if `before` is null.
 typedef struct {
@@ -24,6 +23,9 @@ typedef struct {
 } Attribute;
 
 MlirStringRef stringRef(const char *text);
+
+// For the C API's print functions, with a Text as the user data.
+void textAppendCallback(MlirStringRef chunk, void *text);
 
 // The name lives as long as the context.
 const char *opName(MlirOperation op);

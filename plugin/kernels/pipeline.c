@@ -2,8 +2,6 @@
 
 #include "plugin/ir/clamp.h"
 #include "plugin/ir/inference.h"
-#include "plugin/kernels/emit/layout.h"
-#include "plugin/kernels/graph/lower.h"
 #include "plugin/kernels/llvm/convention.h"
 #include "plugin/kernels/llvm/extrema.h"
 #include "plugin/kernels/llvm/fallback.h"
@@ -17,6 +15,8 @@
 #include "plugin/kernels/llvm/signless.h"
 #include "plugin/kernels/llvm/timers.h"
 #include "plugin/kernels/llvm/widen.h"
+#include "plugin/kernels/lower.h"
+#include "plugin/support/numbers.h"
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/Bufferization.h>
 #include <mlir-c/Dialect/LLVM.h>
@@ -84,11 +84,9 @@ static OpList definedFunctions(Arena *arena, MlirOperation root) {
 
 bool lowerKernels(Arena *arena, MlirOperation root, const Job *job) {
   OpList functions = definedFunctions(arena, root);
-  for (int i = 0; i < functions.count; i++) {
-    lowerFunction(arena, &job->settings, functions.items[i]);
-    if (job->inventory)
-      recordKernels(arena, job->inventory, functions.items[i]);
-  }
+  lowerFunctions(arena, &job->settings, &functions);
+  for (int i = 0; i < functions.count && job->inventory; i++)
+    recordKernels(arena, job->inventory, functions.items[i]);
   OpList ops = collectOps(arena, root, NULL);
   for (int i = 0; i < ops.count; i++)
     if (hasFusedActivation(ops.items[i]))

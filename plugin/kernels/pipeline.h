@@ -4,7 +4,7 @@
 
 #include "plugin/host/passes.h"
 #include "plugin/kernels/inventory.h"
-#include "plugin/kernels/target.h"
+#include "plugin/kernels/target/target.h"
 
 typedef struct {
   PassInstance *pass;

@@ -15,8 +15,8 @@
 #ifndef TENSORMORPH_RULES_RULE_H
 #define TENSORMORPH_RULES_RULE_H
 
-#include "plugin/driver/rewriter.h"
 #include "plugin/ir/numerics.h"
+#include "plugin/rewriting/rewriter.h"
 
 typedef struct {
   FpMode fpMode;

@@ -4,7 +4,7 @@
 
 #include "plugin/ir/op.h"
 #include "plugin/kernels/emit/view.h"
-#include "plugin/kernels/target.h"
+#include "plugin/kernels/target/target.h"
 
 // On the scf.execute_region that holds a kernel: a dictionary with the fields of KernelInfo.
 #define KERNEL_ATTRIBUTE "tensormorph.kernel"

@@ -4,7 +4,7 @@
 
 #include "plugin/ir/constant.h"
 #include "plugin/ir/op.h"
-#include "plugin/kernels/emit/layout.h"
+#include "plugin/kernels/ir/layout.h"
 
 typedef enum {
   BufferOwned,    // written by our kernels

@@ -3,7 +3,7 @@
 #define TENSORMORPH_KERNELS_FUNCTION_H
 
 #include "plugin/ir/op.h"
-#include "plugin/ir/text.h"
+#include "plugin/support/text.h"
 
 // Null for a declaration.
 MlirBlock bodyOf(MlirOperation op);

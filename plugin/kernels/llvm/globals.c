@@ -1,9 +1,9 @@
 #include "plugin/kernels/llvm/globals.h"
 
 #include "plugin/ir/constant.h"
-#include "plugin/kernels/emit/layout.h"
 #include "plugin/kernels/llvm/function.h"
-#include "plugin/kernels/target.h"
+#include "plugin/kernels/target/target.h"
+#include "plugin/support/numbers.h"
 #include <ctype.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>

@@ -1,10 +1,10 @@
 #include "plugin/kernels/llvm/pool.h"
 
 #include "plugin/ir/uses.h"
-#include "plugin/kernels/emit/layout.h"
+#include "plugin/kernels/ir/layout.h"
 #include "plugin/kernels/llvm/function.h"
 #include "plugin/kernels/llvm/workspace.h"
-#include "plugin/kernels/target.h"
+#include "plugin/kernels/target/target.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 

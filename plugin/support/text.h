@@ -1,8 +1,7 @@
 // A growing string. Start from {0}.
-#ifndef TENSORMORPH_IR_TEXT_H
-#define TENSORMORPH_IR_TEXT_H
+#ifndef TENSORMORPH_SUPPORT_TEXT_H
+#define TENSORMORPH_SUPPORT_TEXT_H
 
-#include <mlir-c/Support.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,9 +16,6 @@ void textAppend(Text *text, const char *data, size_t length);
 __attribute__((format(printf, 2, 3))) void textFormat(Text *text, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void textFormatList(Text *text, const char *format,
                                                           va_list arguments);
-
-// For the C API's print functions, with a Text as the user data.
-void textAppendCallback(MlirStringRef chunk, void *text);
 
 // Never null; valid until the next append.
 const char *textString(const Text *text);

@@ -1,4 +1,4 @@
-#include "plugin/ir/text.h"
+#include "plugin/support/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,10 +39,6 @@ void textFormat(Text *text, const char *format, ...) {
   va_start(arguments, format);
   textFormatList(text, format, arguments);
   va_end(arguments);
-}
-
-void textAppendCallback(MlirStringRef chunk, void *text) {
-  textAppend(text, chunk.data, chunk.length);
 }
 
 const char *textString(const Text *text) { return text->data ? text->data : ""; }

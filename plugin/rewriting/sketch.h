@@ -1,11 +1,11 @@
 // What a rewrite would remove and add, told before anything changes.
-#ifndef TENSORMORPH_DRIVER_SKETCH_H
-#define TENSORMORPH_DRIVER_SKETCH_H
+#ifndef TENSORMORPH_REWRITING_SKETCH_H
+#define TENSORMORPH_REWRITING_SKETCH_H
 
 #include "features/vector.h"
-#include "plugin/ir/arena.h"
 #include "plugin/ir/tensor.h"
 #include "plugin/ir/traits.h"
+#include "plugin/support/arena.h"
 
 // A tensor that is unranked, or a value that is no tensor, has a negative rank.
 typedef struct {

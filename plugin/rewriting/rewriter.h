@@ -1,12 +1,12 @@
 // The only way for a rule to change the graph. It keeps the worklist informed, removes what a
 // rewrite leaves dead, and owns the blobs of the large constants that it made.
-#ifndef TENSORMORPH_DRIVER_REWRITER_H
-#define TENSORMORPH_DRIVER_REWRITER_H
+#ifndef TENSORMORPH_REWRITING_REWRITER_H
+#define TENSORMORPH_REWRITING_REWRITER_H
 
-#include "plugin/driver/sketch.h"
 #include "plugin/ir/clamp.h"
 #include "plugin/ir/elements.h"
 #include "plugin/ir/uses.h"
+#include "plugin/rewriting/sketch.h"
 
 typedef struct {
   Builder at;

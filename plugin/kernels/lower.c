@@ -1,4 +1,4 @@
-#include "plugin/kernels/graph/lower.h"
+#include "plugin/kernels/lower.h"
 
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/graph/anchors.h"
@@ -176,7 +176,7 @@ static void copyIfVariable(MlirOperation op) {
   mlirValueReplaceAllUsesExcept(value, opResult(copy), 1, &copy);
 }
 
-void lowerFunction(Arena *arena, const Settings *settings, MlirOperation function) {
+static void lowerFunction(Arena *arena, const Settings *settings, MlirOperation function) {
   OpList ops = collectOps(arena, function, NULL);
   LIST_OF(MlirBlock) blocks = {0};
   PointerMap seen = {0};
@@ -193,4 +193,9 @@ void lowerFunction(Arena *arena, const Settings *settings, MlirOperation functio
     lowerBlock(arena, settings, blocks.items[i]);
   eraseUnused(arena, function, "tosa.const");
   eraseUnused(arena, function, "tosa.const_shape");
+}
+
+void lowerFunctions(Arena *arena, const Settings *settings, const OpList *functions) {
+  for (int i = 0; i < functions->count; i++)
+    lowerFunction(arena, settings, functions->items[i]);
 }

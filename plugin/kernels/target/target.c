@@ -1,4 +1,4 @@
-#include "plugin/kernels/target.h"
+#include "plugin/kernels/target/target.h"
 
 #include "plugin/host/bridges.h"
 #include "plugin/ir/op.h"

@@ -1,4 +1,4 @@
-#include "plugin/driver/rewriter.h"
+#include "plugin/rewriting/rewriter.h"
 
 #include "plugin/host/bridges.h"
 #include <mlir-c/BuiltinAttributes.h>

@@ -1,6 +1,6 @@
 // Memory that is freed all at once, and the list and map that live in it.
-#ifndef TENSORMORPH_IR_ARENA_H
-#define TENSORMORPH_IR_ARENA_H
+#ifndef TENSORMORPH_SUPPORT_ARENA_H
+#define TENSORMORPH_SUPPORT_ARENA_H
 
 #include <setjmp.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "plugin/kernels/emit/layout.h"
+#include "plugin/kernels/ir/layout.h"
 
 #include <string.h>
 

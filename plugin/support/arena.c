@@ -1,4 +1,4 @@
-#include "plugin/ir/arena.h"
+#include "plugin/support/arena.h"
 
 #include <stdint.h>
 #include <stdlib.h>

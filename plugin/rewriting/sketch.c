@@ -1,4 +1,4 @@
-#include "plugin/driver/sketch.h"
+#include "plugin/rewriting/sketch.h"
 
 #include "plugin/ir/clamp.h"
 #include "plugin/ir/constant.h"

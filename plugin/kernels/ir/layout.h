@@ -7,6 +7,7 @@
 #define TENSORMORPH_KERNELS_LAYOUT_H
 
 #include "plugin/ir/tensor.h"
+#include "plugin/support/numbers.h"
 
 // Each digit is at least 2, so this is enough for the tensors that we take.
 enum { MaxDigits = 40 };
@@ -19,13 +20,6 @@ typedef struct {
   int count;
   Digit digits[MaxDigits]; // outermost first
 } Layout;
-
-static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t ceilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
-static inline int64_t roundUp(int64_t a, int64_t multiple) {
-  return ceilDivide(a, multiple) * multiple;
-}
 
 Layout stridedLayout(int64_t size, int64_t stride);
 

@@ -1,0 +1,11 @@
+// Replaces TOSA ops with kernels on buffers, and leaves the ops that it does not know.
+#ifndef TENSORMORPH_KERNELS_LOWER_H
+#define TENSORMORPH_KERNELS_LOWER_H
+
+#include "plugin/ir/op.h"
+#include "plugin/kernels/target/target.h"
+
+// Changes nothing outside the functions, so several calls can run at once.
+void lowerFunctions(Arena *arena, const Settings *settings, const OpList *functions);
+
+#endif
