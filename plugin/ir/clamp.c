@@ -2,7 +2,6 @@
 
 #include "plugin/ir/op.h"
 #include "plugin/ir/tensor.h"
-#include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
@@ -83,14 +82,4 @@ void removeFusedClamp(MlirOperation op) {
   const char *keys[] = {activationKey, minKey, maxKey, nanModeKey};
   for (int i = 0; i < COUNT_OF(keys); i++)
     mlirOperationRemoveDiscardableAttributeByName(op, stringRef(keys[i]));
-}
-
-double applyClamp(const Clamp *clamp, double value) {
-  if (value < clamp->min || (isnan(value) && clamp->ignoreNan))
-    return clamp->min;
-  return value > clamp->max ? clamp->max : value;
-}
-
-bool clampsEqual(const Clamp *a, const Clamp *b) {
-  return a->min == b->min && a->max == b->max && a->ignoreNan == b->ignoreNan;
 }

@@ -2,13 +2,8 @@
 #ifndef TENSORMORPH_IR_CLAMP_H
 #define TENSORMORPH_IR_CLAMP_H
 
+#include "plugin/tosa/clamp.h"
 #include <mlir-c/IR.h>
-#include <stdbool.h>
-
-typedef struct {
-  double min, max;
-  bool ignoreNan; // a NaN becomes `min`
-} Clamp;
 
 // Reads a tosa.clamp. False also for i64 and ElementOther, whose bounds a double may not hold.
 bool clampOf(MlirOperation op, Clamp *clamp);
@@ -20,7 +15,5 @@ void setFusedClamp(MlirOperation op, const Clamp *clamp);
 void removeFusedClamp(MlirOperation op);
 
 MlirAttribute clampBound(MlirType elementType, double bound);
-double applyClamp(const Clamp *clamp, double value);
-bool clampsEqual(const Clamp *a, const Clamp *b);
 
 #endif

@@ -3,6 +3,7 @@
 #define TENSORMORPH_IR_CONSTANT_H
 
 #include "plugin/ir/tensor.h"
+#include "plugin/tosa/stored.h"
 
 // A view of bytes that the context owns. Constants are shared: never write through it.
 typedef struct {
@@ -32,6 +33,8 @@ bool uniformValueOf(MlirValue value, double *number);
 
 // Whether two values are the same one, or constants with the same type and bits.
 bool valuesIdentical(MlirValue a, MlirValue b);
+
+Stored storedElements(const Constant *constant);
 
 // An element by row-major index. Booleans read as 0 or 1, other integers as signed.
 int64_t constantInteger(const Constant *constant, int64_t index);

@@ -2,7 +2,6 @@
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <string.h>
 
 Element elementOf(MlirType type) {
   if (mlirTypeIsAF32(type))
@@ -27,17 +26,6 @@ Element elementOf(MlirType type) {
   default:
     return ElementOther;
   }
-}
-
-bool isFloat(Element element) {
-  return element == ElementF16 || element == ElementBF16 || element == ElementF32;
-}
-
-int elementBytes(Element element) {
-  static const int bytes[] = {[ElementBool] = 1, [ElementI8] = 1,  [ElementI16] = 2,
-                              [ElementI32] = 4,  [ElementI64] = 8, [ElementF16] = 2,
-                              [ElementBF16] = 2, [ElementF32] = 4};
-  return bytes[element];
 }
 
 bool tensorOfType(MlirType type, Tensor *tensor) {
@@ -68,18 +56,6 @@ MlirType tensorType(const Shape *shape, MlirType elementType) {
 
 MlirType typeOfTensor(const Tensor *tensor) {
   return tensorType(&tensor->shape, tensor->elementType);
-}
-
-int64_t elementCount(const Shape *shape) {
-  int64_t count = 1;
-  for (int axis = 0; axis < shape->rank; axis++)
-    if (shape->sizes[axis] < 0 || __builtin_mul_overflow(count, shape->sizes[axis], &count))
-      return DynamicSize;
-  return count;
-}
-
-bool shapesEqual(const Shape *a, const Shape *b) {
-  return a->rank == b->rank && memcmp(a->sizes, b->sizes, a->rank * sizeof *a->sizes) == 0;
 }
 
 MlirType withElement(MlirType type, MlirType element) {

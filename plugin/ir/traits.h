@@ -1,111 +1,13 @@
-// The ops that rewrites know, and what they have in common. All have one result and no effects.
+// The kind and the traits of an op in the IR.
 #ifndef TENSORMORPH_IR_TRAITS_H
 #define TENSORMORPH_IR_TRAITS_H
 
+#include "plugin/tosa/ops.h"
 #include <mlir-c/IR.h>
 #include <stdbool.h>
 
-// In the order of their names, for binary search.
-typedef enum {
-  OpUnknown,
-  OpArithConstant,
-  OpDivf,
-  OpLog1p,
-  OpRoundEven,
-  OpSqrt,
-  OpTrunc,
-  OpTensorCast,
-  OpAbs,
-  OpAdd,
-  OpArgmax,
-  OpArithmeticRightShift,
-  OpAvgPool2d,
-  OpBitwiseAnd,
-  OpBitwiseNot,
-  OpBitwiseOr,
-  OpBitwiseXor,
-  OpCast,
-  OpCeil,
-  OpClamp,
-  OpClz,
-  OpConcat,
-  OpConst,
-  OpConstShape,
-  OpConv2d,
-  OpConv3d,
-  OpCos,
-  OpDepthwiseConv2d,
-  OpEqual,
-  OpErf,
-  OpExp,
-  OpFloor,
-  OpGather,
-  OpGreater,
-  OpGreaterEqual,
-  OpIdentity,
-  OpIntdiv,
-  OpLog,
-  OpLogicalAnd,
-  OpLogicalLeftShift,
-  OpLogicalNot,
-  OpLogicalOr,
-  OpLogicalRightShift,
-  OpLogicalXor,
-  OpMatmul,
-  OpMaxPool2d,
-  OpMaximum,
-  OpMinimum,
-  OpMul,
-  OpNegate,
-  OpPad,
-  OpPow,
-  OpReciprocal,
-  OpReduceAll,
-  OpReduceAny,
-  OpReduceMax,
-  OpReduceMin,
-  OpReduceProduct,
-  OpReduceSum,
-  OpRescale,
-  OpReshape,
-  OpResize,
-  OpReverse,
-  OpRsqrt,
-  OpScatter,
-  OpSelect,
-  OpSigmoid,
-  OpSin,
-  OpSlice,
-  OpSub,
-  OpTable,
-  OpTanh,
-  OpTile,
-  OpTranspose,
-  OpTransposeConv2d,
-} OpKind;
-
-enum {
-  TraitConstant = 1 << 0,
-  TraitElementwise = 1 << 1, // with broadcasting; a per-channel rescale also reads the last axis
-  TraitAffine = 1 << 2,
-  TraitBound = 1 << 3, // clamp, minimum, maximum
-  TraitReduction = 1 << 4,
-  TraitMovement = 1 << 5, // copies elements without reading them as numbers
-  TraitTranspose = 1 << 6,
-  TraitConcat = 1 << 7,
-  TraitConvolution = 1 << 8,
-  TraitMatmul = 1 << 9,
-  TraitPool = 1 << 10,
-  TraitOther = 1 << 11,
-  TraitNoBroadcast = 1 << 12, // an upstream dialect's op, for what TOSA cannot spell exactly
-  TraitAnchor = TraitConvolution | TraitMatmul,
-  TraitAnyComputation = ~TraitConstant,
-};
-
 // OpUnknown also for a null op.
 OpKind opKind(MlirOperation op);
-const char *opKindName(OpKind kind);
-int opKindTraits(OpKind kind);
 bool opHasTrait(MlirOperation op, int traits);
 
 // How many leading operands are data. The rest are weights, zero points, shifts, tables or shapes.
