@@ -7,7 +7,11 @@ import sys
 import time
 from pathlib import Path
 
-from tensormorph import files, graph, models, native, runtime, stock, summary, timing, toolchain
+from tensormorph import building, graph, running, stock
+from tensormorph.bench import timing
+from tensormorph.graph import summary
+from tensormorph.importing import models
+from tensormorph.support import files, toolchain
 from tensormorph.verification import compare, inputs
 
 
@@ -19,7 +23,7 @@ def op_counts(model: Path, passes: list[str]) -> str:
 
 def measure(source: Path, folder: Path, *, plain_route: bool) -> None:
     model = models.prepare(source, folder)
-    rewrites = native.Options().rewrite_passes()
+    rewrites = building.Options().rewrite_passes()
     print(f"{source.name}\n  ops as given: {op_counts(model, [])}")
     print(f"  ops after stock's passes: {op_counts(model, list(stock.OPTIMIZATION_PASSES))}")
     print(f"  ops after tosa-opt: {op_counts(model, rewrites)}")
@@ -35,7 +39,7 @@ def measure(source: Path, folder: Path, *, plain_route: bool) -> None:
     route = "plain stock route" if plain_route else "stock route with raw weights"
     print(f"  compile: {our_seconds:.1f} s; {route}: {stock_seconds:.1f} s")
 
-    ours, baseline = runtime.load(folder / "ours.so"), runtime.load(library)
+    ours, baseline = running.load(folder / "ours.so"), running.load(library)
     rewritten = stock.load(toolchain.run_pipeline(model, rewrites).stdout, reference=True)
     arrays = inputs.seeded(ours.signature.inputs)
     expected = baseline.run(arrays)

@@ -16,8 +16,7 @@ import torch
 import transformers
 
 import tensormorph
-from tensormorph import timing
-from tensormorph.bench import machine, networks
+from tensormorph.bench import machine, networks, timing
 from tensormorph.bench.networks import FirstOutput, Network
 
 

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from tensormorph import toolchain
-from tensormorph.example import Layers
-from tensormorph.files import scratch_folder
-from tensormorph.timing import interleaved
+from tensormorph.bench.example import Layers
+from tensormorph.bench.timing import interleaved
+from tensormorph.support import toolchain
+from tensormorph.support.files import scratch_folder
 
 STOCK = "func.func(canonicalize,cse,tosa-layerwise-constant-fold,tosa-reduce-transposes)"
 OURS = "tosa-opt"

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tensormorph import files, models, native, runtime, targets
-from tensormorph.errors import TensorMorphError, as_our_errors
-from tensormorph.importing import Request
+from tensormorph import building, running
+from tensormorph.importing import Request, models
+from tensormorph.support import files, targets
+from tensormorph.support.errors import TensorMorphError, as_our_errors
 from tensormorph.verification import Verifier
 
 
@@ -19,14 +20,14 @@ def compile(
     batch: int | None = None,
     sizes: Mapping[str, int] | None = None,
     function: str | None = None,
-    target: str = native.Options.target,
-    threads: int = native.Options.threads,
-    fp_mode: str = native.Options.fp_mode,
-    advisor: str = native.Options.advisor,
-    min_profit: float = native.Options.min_profit,
+    target: str = building.Options.target,
+    threads: int = building.Options.threads,
+    fp_mode: str = building.Options.fp_mode,
+    advisor: str = building.Options.advisor,
+    min_profit: float = building.Options.min_profit,
     output: Path | str | None = None,
     verify: bool = False,
-) -> runtime.CompiledFunction:
+) -> running.CompiledFunction:
     """Compile a model and give a callable on NumPy arrays that checks their shapes and types.
 
     `module_or_path` is a `torch.nn.Module`, an exported program, an ONNX `ModelProto`, or the path
@@ -34,7 +35,7 @@ def compile(
     sizes. With `output`, the library and its C header are also kept there. With `verify`, results
     that differ from the source framework's are an error. The other options are the command's.
     """
-    options = native.Options(target, threads, fp_mode, advisor, min_profit)
+    options = building.Options(target, threads, fp_mode, advisor, min_profit)
     if example_inputs is not None and not isinstance(example_inputs, list | tuple):
         example_inputs = (example_inputs,)
     request = Request(
@@ -48,9 +49,9 @@ def compile(
     with files.scratch_folder() as folder:
         model = models.open_model(module_or_path, folder, request)
         if output:
-            native.check_destination(Path(output), model.files)
+            building.check_destination(Path(output), model.files)
         library = folder / (Path(output).name if output else "model.so")
-        signatures = native.compile_library(model.tosa, library, options)
+        signatures = building.compile_library(model.tosa, library, options)
         if verify:
             targets.check_runs_here(target)
             verifier = Verifier(model.tosa, sources=model.sources)
@@ -58,5 +59,5 @@ def compile(
                 cause = verifier.find_cause(options)
                 raise TensorMorphError(f"{verifier.verdict(outcome)}\n{outcome}\n{cause}")
         if output:
-            native.publish(library, Path(output), signatures, options)
-        return runtime.load(library, function)
+            building.publish(library, Path(output), signatures, options)
+        return running.load(library, function)

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from tensormorph import toolchain
+from tensormorph.support import toolchain
 
 FAMILIES = ["linear", "padding", "transpose", "activation", "fanout", "concat"]
 NO_CLONES = Path(__file__).parent / "profiles" / "no-clones"

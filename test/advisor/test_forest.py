@@ -19,7 +19,7 @@ from advisor_support import (
     write_profile,
 )
 
-from tensormorph import toolchain
+from tensormorph.support import toolchain
 
 ROOT = Path(__file__).resolve().parents[2]
 TREE = "gradient_booster.model.trees.0"

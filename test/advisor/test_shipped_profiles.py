@@ -11,12 +11,14 @@ import xgboost
 from advisor_support import FAMILIES, probe, write_profile
 from test_forest import assert_equals_xgboost
 
-from tensormorph import cli, native, report, toolchain
+from tensormorph import building, cli
+from tensormorph.building import report
+from tensormorph.support import toolchain
 from tensormorph.tune import patterns, training, whole_graphs
 from tensormorph.tune.layers import Layer
 
 SHIPPED = Path(__file__).resolve().parents[2] / "advisor/profiles"
-DEFAULT_MIN_PROFIT = native.Options().min_profit
+DEFAULT_MIN_PROFIT = building.Options().min_profit
 each_profile = pytest.mark.parametrize("name", ["memory", "compute"])
 
 
@@ -36,7 +38,7 @@ def every_pattern():
 
 
 def scored(source, advisor, min_profit=DEFAULT_MIN_PROFIT):
-    _, decisions = report.optimize(source, native.Options(advisor=advisor, min_profit=min_profit))
+    _, decisions = report.optimize(source, building.Options(advisor=advisor, min_profit=min_profit))
     return [each for each in decisions if each.score]
 
 

@@ -9,8 +9,8 @@ import pytest
 from advisor_support import FAMILIES, advice
 
 from tensormorph import cli, graph
-from tensormorph.builder import Builder
-from tensormorph.errors import TensorMorphError
+from tensormorph.graph.builder import Builder
+from tensormorph.support.errors import TensorMorphError
 from tensormorph.tune import backends, evaluation, networks, patterns, training
 from tensormorph.tune.layers import Layer, layers_of
 from tensormorph.tune.measurements import Measurement, Sample, Setup, Store

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormorph.builder import Builder
+from tensormorph.graph.builder import Builder
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test" / "cases"

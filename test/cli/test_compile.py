@@ -9,7 +9,9 @@ import pytest
 from cli_support import CASES, conv_net, doubler, write
 
 import tensormorph as package
-from tensormorph import TensorMorphError, graph, runtime, signature, stock, toolchain
+from tensormorph import TensorMorphError, graph, running, stock
+from tensormorph.running import signature
+from tensormorph.support import toolchain
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
 
@@ -56,7 +58,7 @@ def test_calls_follow_a_renamed_function(tensormorph):
         "calls.mlir", doubler("free") + caller + doubler("unused", (graph.DYNAMIC, graph.DYNAMIC))
     )
     assert tensormorph("compile", "calls.mlir", "--function", "main").status == 0
-    functions = runtime.load_all("calls.so")
+    functions = running.load_all("calls.so")
     assert list(functions) == ["main"]
     np.testing.assert_array_equal(functions["main"](X), 2 * X)
 

@@ -14,7 +14,8 @@ import sys
 import pytest
 from cli_support import ROOT, conv_net
 
-from tensormorph import cli, toolchain
+from tensormorph import cli
+from tensormorph.support import toolchain
 
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if page.exists()]
 BLOCK = re.compile(r"^( *)```(\w*)( no-run)?\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)

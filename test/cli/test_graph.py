@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from cli_support import CASES
 
-from tensormorph import TensorMorphError, graph, toolchain
-from tensormorph.builder import Builder
+from tensormorph import TensorMorphError, graph
+from tensormorph.graph.builder import Builder
+from tensormorph.support import toolchain
 
 
 def constant(attribute, tensor, resources=""):

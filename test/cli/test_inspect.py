@@ -11,7 +11,9 @@ import pytest
 from cli_support import CASES, ROOT, conv_net, write
 from nbclient import NotebookClient
 
-from tensormorph import TensorMorphError, graph, report, summary
+from tensormorph import TensorMorphError, graph
+from tensormorph.building import report
+from tensormorph.graph import summary
 
 
 def row(table, name):

@@ -12,7 +12,7 @@ import pytest
 from cli_support import ROOT, conv_net
 
 import tensormorph
-from tensormorph import toolchain
+from tensormorph.support import toolchain
 
 CLEAN = {
     name: value

@@ -5,7 +5,7 @@ import pytest
 from cli_support import CASES
 
 from tensormorph import stock
-from tensormorph.builder import Builder
+from tensormorph.graph.builder import Builder
 
 ONES = np.ones((4, 5), np.float32)
 

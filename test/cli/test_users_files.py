@@ -12,7 +12,9 @@ import pytest
 from cli_support import ROOT, doubler, write
 
 import tensormorph as package
-from tensormorph import TensorMorphError, signature
+from tensormorph import TensorMorphError
+from tensormorph.running import signature
+from tensormorph.support import toolchain
 
 TFLITE = ROOT / "test" / "cases" / "tflite" / "floor-mod.tflite"
 
@@ -62,7 +64,7 @@ def test_a_signal_leaves_no_temporary_files(tensormorph, tmp_path, words, number
     for folder in (scratch, tools):
         folder.mkdir()
     for name in ("mlir-opt", "mlir-translate"):
-        (tools / name).symlink_to(signature.toolchain.tool(name))
+        (tools / name).symlink_to(toolchain.tool(name))
     write(
         tools / "clang",
         "#!/bin/sh\n[ $1 = --version ] && echo version 22.1 && exit\n"

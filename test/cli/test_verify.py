@@ -7,8 +7,8 @@ import pytest
 from cli_support import doubler, write
 
 from tensormorph import TensorMorphError, graph
-from tensormorph.builder import Builder
 from tensormorph.graph import Type
+from tensormorph.graph.builder import Builder
 from tensormorph.verification import compare, inputs
 from tensormorph.verification.comparison import default_tolerance
 

@@ -11,8 +11,8 @@ from support.tflite_files import run_litert
 from tensormorph import cli, graph, stock, verification
 from tensormorph.bench import measure, results, rivals, suite, tables
 from tensormorph.bench.machine import Machine
-from tensormorph.builder import Builder
-from tensormorph.errors import TensorMorphError
+from tensormorph.graph.builder import Builder
+from tensormorph.support.errors import TensorMorphError
 
 MACHINE = Machine("Test CPU", 2, 100e9, 20e9)
 

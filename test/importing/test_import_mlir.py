@@ -5,8 +5,9 @@ import sys
 import numpy as np
 import pytest
 
-from tensormorph import cli, frontends, graph, toolchain
-from tensormorph.errors import TensorMorphError
+from tensormorph import cli, graph, importing
+from tensormorph.support import toolchain
+from tensormorph.support.errors import TensorMorphError
 
 
 def function(op, result="4xf32", argument="4xf32"):
@@ -25,7 +26,7 @@ def load(tmp_path):
     def first_op(content):
         path = tmp_path / "model.mlir"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return graph.load(frontends.load(path, workdir=tmp_path)).function().body.ops[0]
+        return graph.load(importing.load(path, workdir=tmp_path)).function().body.ops[0]
 
     return first_op
 

@@ -7,7 +7,7 @@ import pytest
 from onnx_models import embedder, normal, parsed, saved
 
 import tensormorph
-from tensormorph import TensorMorphError, cli, graph, importing, runtime
+from tensormorph import TensorMorphError, cli, graph, importing, running
 from tensormorph.verification import compare
 
 
@@ -36,9 +36,9 @@ def test_sizes_are_pinned_by_name_or_by_example(tmp_path, capsys):
     assert cli.main([*words, "--size", "length=7", "--batch", "3", "--verify"]) == 0
     assert f"Verified against ONNX Runtime {onnxruntime.__version__}" in capsys.readouterr().out
     ids, mask = np.full((3, 7), -1), np.ones((3, 7), int)
-    assert runtime.load(library)(attention_mask=mask, ids=ids).shape == (3, 2, 4)
+    assert running.load(library)(attention_mask=mask, ids=ids).shape == (3, 2, 4)
     with pytest.raises(TensorMorphError, match="an index is out of range at rows"):
-        runtime.load(library)(ids + 51, mask)
+        running.load(library)(ids + 51, mask)
     assert agrees(model, ids[:2, :5], mask[:2, :5])
     np.savez(tmp_path / "x.npz", attention_mask=mask[:, :4], ids=ids[:, :4] + 45)
     assert cli.main(["verify", str(model), "--inputs", str(tmp_path / "x.npz")]) == 0

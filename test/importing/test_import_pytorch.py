@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import tensormorph
-from tensormorph import cli, frontends, graph, native, runtime, stock
+from tensormorph import building, cli, graph, importing, running, stock
 from tensormorph.bench import op_counts, suite
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 from tensormorph.verification import compare
 
 pytestmark = pytest.mark.xdist_group("torch")
@@ -19,7 +19,7 @@ def imports_faithfully(as_module, tmp_path):
     """Check a function that gives a dict of tensors, and give the ops that it became."""
 
     def check(function, *inputs):
-        model = frontends.load(as_module(function), inputs, workdir=tmp_path)
+        model = importing.load(as_module(function), inputs, workdir=tmp_path)
         outputs = stock.load(model, reference=True).run([x.numpy() for x in inputs])
         for (name, wanted), actual in zip(function(*inputs).items(), outputs, strict=True):
             assert actual.shape == wanted.shape, name
@@ -98,7 +98,7 @@ def test_pretrained_network_compiles_in_one_command(torch, tmp_path, name):
     network, saved, library = suite.network(name), tmp_path / "model.pt2", tmp_path / "model.so"
     torch.export.save(torch.export.export(network.module, network.inputs), saved)
     assert cli.main(["compile", str(saved), "-o", str(library)]) == 0
-    actual = runtime.load(library)(*(x.numpy() for x in network.inputs))
+    actual = running.load(library)(*(x.numpy() for x in network.inputs))
     assert compare(network.module(*network.inputs).detach().numpy(), actual, 1e-4).matches
 
 
@@ -107,8 +107,8 @@ def test_nothing_foldable_is_left_and_iree_agrees(tmp_path):
 
     module = networks.seeded(networks.UNet((5, 10)), 1, 3, 8, 8)
     inputs = [x.numpy() for x in module.inputs]
-    model = frontends.load(module.module, module.inputs, workdir=tmp_path)
-    before, after = graph.load(model), native.optimize(model, native.Options())
+    model = importing.load(module.module, module.inputs, workdir=tmp_path)
+    before, after = graph.load(model), building.optimize(model, building.Options())
     assert len(op_counts.foldable_ops(before)) == 6
     assert op_counts.constant_only_ops(before)
     assert "down.1.0.1" in {op.location for op in before.walk()}
@@ -131,7 +131,7 @@ def test_batch_of_a_saved_program(torch, tmp_path):
     module, inputs, path = torch.nn.Linear(4, 3), (torch.randn(2, 4),), tmp_path / "model.pt2"
 
     def output_shape(batch):
-        model = frontends.load(path, batch=batch, workdir=tmp_path)
+        model = importing.load(path, batch=batch, workdir=tmp_path)
         return graph.load(model).function().outputs[0].shape
 
     dynamic = [{0: torch.export.Dim("batch")}]
@@ -156,7 +156,7 @@ def test_refusals_name_their_cause(torch, as_module, tmp_path):
         (42, None, "of type int"),
     ]:
         with pytest.raises(TensorMorphError, match=message):
-            frontends.load(source, inputs, workdir=tmp_path)
+            importing.load(source, inputs, workdir=tmp_path)
 
 
 def test_every_unsupported_op_is_named_at_once(torch, as_module):

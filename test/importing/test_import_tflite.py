@@ -11,8 +11,8 @@ from tflite_models import write_dense, write_network
 import tensormorph
 from support.cases import TEST_FOLDER
 from support.tflite_files import File, record, run_litert
-from tensormorph import cli, frontends, graph, runtime, verification
-from tensormorph.errors import TensorMorphError
+from tensormorph import cli, graph, importing, running, verification
+from tensormorph.support.errors import TensorMorphError
 from tensormorph.verification import compare
 
 
@@ -40,8 +40,8 @@ def test_fully_connected_layer_rounds_as_litert_does(tmp_path, per_channel):
 
 def test_batch_stays_dynamic_until_examples_pin_it(tmp_path):
     path = write_network(tmp_path / "named.anything", quantized=False)
-    dynamic = frontends.load(path, workdir=tmp_path)
-    pinned = frontends.load(dynamic, [np.zeros((3, 12, 10, 3), np.float32)], workdir=tmp_path)
+    dynamic = importing.load(path, workdir=tmp_path)
+    pinned = importing.load(dynamic, [np.zeros((3, 12, 10, 3), np.float32)], workdir=tmp_path)
     assert graph.load(dynamic).function().outputs[0].shape == (graph.DYNAMIC, 5)
     assert graph.load(pinned).function().outputs[0].shape == (3, 5)
     assert "tensor3" in {op.location for op in graph.load(pinned).walk()}
@@ -70,7 +70,7 @@ def test_a_batch_that_stayed_open_is_pinned_through_a_division(tmp_path):
     x = g.input("f4", (1, 3), shapeSignature=[-1, 3])
     y = g.op("DIV", [x, g.constant(np.float32([41, 3, 7]))], g.tensor("f4"), "Div")
     g.returns(g.op("FLOOR", [y], g.tensor("f4")))
-    dynamic = frontends.load(g.file.save(tmp_path / "net.tflite"), workdir=tmp_path)
+    dynamic = importing.load(g.file.save(tmp_path / "net.tflite"), workdir=tmp_path)
     assert tensormorph.compile(dynamic, batch=2)(np.float32([[41, 3, 6], [82, 2, 7]])).tolist() == [
         [1, 1, 0],
         [2, 0, 1],
@@ -141,7 +141,7 @@ def test_signatures_name_functions_and_inputs(tmp_path, capsys):
     assert cli.main(["compile", str(path), "-o", str(library), "--verify"]) == 0
     assert "Verified against LiteRT" in capsys.readouterr().out
     named = {"ant": np.float32([1, 2]), "zebra": np.float32([5, 7])}
-    assert runtime.load(library, "minus")(**named).tolist() == [4, 5]
+    assert running.load(library, "minus")(**named).tolist() == [4, 5]
     assert tensormorph.compile(path, function="times")(**named).tolist() == [5, 14]
     with pytest.raises(TensorMorphError, match="no signature plus, only: minus, times"):
         tensormorph.compile(path, function="plus")
@@ -195,7 +195,7 @@ def test_every_unsupported_op_is_named_at_once(tmp_path):
         x = g.op(name, [x], g.tensor("f4", (7,)), custom=b"?")
     g.returns(g.op("RESHAPE", [x, g.input("i4", (1,))], g.tensor("f4", (7,))))
     with pytest.raises(TensorMorphError) as refusal:
-        frontends.load(g.file.save(tmp_path / "net.tflite"), workdir=tmp_path)
+        importing.load(g.file.save(tmp_path / "net.tflite"), workdir=tmp_path)
     assert str(refusal.value).splitlines()[1:-1] == [
         "  Mystery, 2 times, at tensor1, tensor2: the op is not supported",
         "  Other, once, at tensor3: the op is not supported",
@@ -207,4 +207,4 @@ def test_truncated_file(tmp_path):
     path = write_network(tmp_path / "net.tflite", quantized=False)
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(TensorMorphError, match=r"net\.tflite is a truncated or damaged"):
-        frontends.load(path, workdir=tmp_path)
+        importing.load(path, workdir=tmp_path)

@@ -4,7 +4,7 @@ import numpy as np
 import onnxruntime
 from onnx_models import embedder
 
-from tensormorph import graph, importing, native
+from tensormorph import building, graph, importing, running
 from tensormorph.graph import DYNAMIC, Type, element_of
 from tensormorph.verification import compare
 
@@ -35,9 +35,9 @@ def run_at(model, calls):
         "^bb0():\n", f"^bb0():\n{chr(10).join(callers)}\n", 1
     )
     library = model.with_suffix(".so")
-    native.compile_library(text, library)
+    building.compile_library(text, library)
     for number, (inputs, expected) in enumerate(calls):
-        assert compare(expected, native.runtime.load(library, f"at{number}")(*inputs)).matches
+        assert compare(expected, running.load(library, f"at{number}")(*inputs)).matches
 
 
 def test_onnx_shape_arithmetic(tmp_path):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from support.samples import Sample, random_values
-from tensormorph.builder import Builder
 from tensormorph.graph import Type
+from tensormorph.graph.builder import Builder
 
 LAYERS = {}
 

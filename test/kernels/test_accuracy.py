@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from kernel_layers import Net, sample
 
-from tensormorph import native, stock
+from tensormorph import building, stock
 
 SPECIAL = [np.nan, np.inf, -np.inf, 0.0, -0.0, 3e38, -3e38, 1e-30, -1e-30, 88.7, 88.8, -103.0]
 FUNCTIONS = {
@@ -25,7 +25,7 @@ def test_functions_stay_within_their_units_in_the_last_place(name, target):
     x = np.concatenate([np.linspace(-reach, reach, 400_001), tiny, -tiny, SPECIAL]).astype("f4")
     g = Net("main")
     source = g.finish(g.unary(name, g.input(x.shape)))
-    actual = native.load(source, native.Options(target=target))(x)
+    actual = building.load(source, building.Options(target=target))(x)
     with np.errstate(all="ignore"):
         expected = exact(x.astype("f8"))
         rounded = expected.astype("f4")
@@ -42,7 +42,7 @@ def test_winograd_stays_close_to_the_exact_sum():
     x = rng.normal(size=(1, 30, 30, 128)).astype("f4")
     weights = rng.normal(size=(32, 3, 3, 128)).astype("f4")
     g = Net("main")
-    actual = native.load(g.finish(g.conv2d(g.input(x.shape), weights)))(x)
+    actual = building.load(g.finish(g.conv2d(g.input(x.shape), weights)))(x)
     windows = np.lib.stride_tricks.sliding_window_view(x.astype("f8"), (3, 3), (1, 2))
     expected = np.einsum("nhwcij,oijc->nhwo", windows, weights, optimize=True)
     assert np.abs(actual - expected).max() <= 5e-6 * np.abs(expected).max()
@@ -54,5 +54,5 @@ def test_winograd_stays_close_to_the_exact_sum():
 def test_strict_kernels_give_the_bits_of_stock_lowering(name):
     case = sample(name)
     inputs = [x.astype("f4") for x in case.inputs]
-    ours = native.load(case.text, native.Options(fp_mode="strict"))(*inputs)
+    ours = building.load(case.text, building.Options(fp_mode="strict"))(*inputs)
     assert ours.tobytes() == stock.load(case.text, reference=True)(*inputs).tobytes()

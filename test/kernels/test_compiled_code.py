@@ -11,7 +11,9 @@ from kernel_layers import Net, sample
 from support.cases import TEST_FOLDER
 from support.compiled import CompiledCheck, KernelCheck
 from support.samples import Sample, joined
-from tensormorph import graph, linker, native, signature, stock, toolchain
+from tensormorph import building, graph, stock
+from tensormorph.building import linker, symbols
+from tensormorph.support import toolchain
 
 COUNTING_CALLER = """
 #include <stdio.h>
@@ -63,7 +65,7 @@ def test_later_calls_allocate_nothing_and_need_only_libc_and_libm(tmp_path):
 
 
 def test_calls_from_many_threads_do_not_disturb_each_other():
-    function = native.load(network())
+    function = building.load(network())
     inputs = np.random.default_rng(0).normal(size=(8, 1, 48, 48, 32)).astype("f4")
     expected = [function(x) for x in inputs]
     with ThreadPoolExecutor(8) as pool:
@@ -88,7 +90,7 @@ class OwnPipelineCheck(CompiledCheck):
 
     def compile(self, source, library):
         module = graph.parse_generic(source)
-        signatures = signature.assign_symbols(module, "samples")
+        signatures = symbols.assign_symbols(module, "samples")
         stock.prepare.set_calling_convention(module)
         passes = ["func.func(tensormorph-lower-kernels)"]
         passes += stock.lowering_passes(module, fuse_elementwise=False)
@@ -124,7 +126,7 @@ func.func @step(%x: tensor<3xf32>) -> tensor<3xf32> {
 
 
 def test_a_variable_keeps_the_value_that_was_read():
-    step = native.load(VARIABLE)
+    step = building.load(VARIABLE)
     assert step(np.full(3, 10, "f4")).tolist() == [11] * 3
     assert step(np.full(3, 100, "f4")).tolist() == [110] * 3
 
@@ -138,7 +140,7 @@ def test_weights_reach_the_code_from_a_path_with_odd_characters(tmp_path):
     class Check(CompiledCheck):
         def compile(self, source, library):
             toolchain.run_pipeline(source, [lowering], tmp_path / "lowered.mlir")
-            signatures = signature.assign_symbols(graph.parse_generic(source), "samples")
+            signatures = symbols.assign_symbols(graph.parse_generic(source), "samples")
             linker.link(tmp_path / "lowered.mlir", library, signatures, ["-O1"])
 
     assert Check("relaxed")([case]) == {}
@@ -176,7 +178,7 @@ def test_a_fused_activation_that_cannot_be_read_is_not_dropped():
 def test_unsigned_values_keep_their_sign():
     g = Net("main")
     x = g.transpose(g.input((2, 2), "ui8"), (1, 0))
-    function = native.load(g.finish(g.cast(x, "f32"), g.clamp(x, 3, 200)))
+    function = building.load(g.finish(g.cast(x, "f32"), g.clamp(x, 3, 200)))
     widened, clamped = function(np.array([[0, 127], [128, 255]], "u1"))
     assert widened.tolist() == [[0, 128], [127, 255]]
     assert clamped.tolist() == [[3, 128], [127, 200]]
@@ -187,8 +189,8 @@ def test_an_infinity_reaches_only_its_own_pixels_of_a_half_transposed_convolutio
     geometry = {"pad": (0,) * 4, "stride": (2, 1)}
     x = g.input((1, 2, 1, 1), "f16")
     y = g.convolution("transpose_conv2d", x, np.full((1, 3, 1, 1), 2), [1], **geometry)
-    options = native.Options(pass_options={"erase-fused-clamps": True})
-    function = native.load(g.finish(g.clamp(y, 0, 100)), options)
+    options = building.Options(pass_options={"erase-fused-clamps": True})
+    function = building.load(g.finish(g.clamp(y, 0, 100)), options)
     result = function(np.array([np.inf, 3], "f2").reshape(1, 2, 1, 1))
     assert result.ravel().tolist() == [100, 100, 100, 7, 7]
 
@@ -203,7 +205,7 @@ def test_extrema_without_a_kernel_start_at_infinity():
         g.max_pool2d(x, (1, 2), (1, 1), (0, 0, 1, 0)),
         g.pad(x, [0, 0, 0, 0, 0, 0, 1, 0], lowest),
     ]
-    function = native.load(g.finish(*outputs), native.Options(fp_mode="strict"))
+    function = building.load(g.finish(*outputs), building.Options(fp_mode="strict"))
     inf = np.inf
     results = function(np.array([[[[-inf, -inf], [-inf, lowest]]]], "f2"))
     assert [result.ravel().tolist() for result in results] == [

@@ -10,9 +10,10 @@ from support.cases import TEST_FOLDER
 from support.compiled import KernelCheck
 from support.guarded import guarded_calls
 from support.samples import Sample
-from tensormorph import TensorMorphError, native, runtime, toolchain
-from tensormorph.builder import Builder
+from tensormorph import TensorMorphError, building, running
 from tensormorph.graph import DYNAMIC, Type
+from tensormorph.graph.builder import Builder
+from tensormorph.support import toolchain
 
 pytestmark = pytest.mark.sanitized
 
@@ -22,7 +23,7 @@ def case(name):
 
 
 def test_unsigned_order():
-    results = native.load(case("unsigned-maximum"))(np.uint8([200, 3]), np.uint8([100, 250]))
+    results = building.load(case("unsigned-maximum"))(np.uint8([200, 3]), np.uint8([100, 250]))
     assert [each.tolist() for each in results] == [[200, 250], [True, False], [200]]
 
 
@@ -30,7 +31,7 @@ def test_unsigned_casts_and_argmax():
     f = Builder()
     x, y = f.input((1, 3), "ui8"), f.input((3,))
     place = f.op("argmax", [x], Type.tensor((1,), "i32"), {"axis": "1 : i32"})
-    compiled = native.load(f.finish(f.cast(x, "i32"), f.cast(x, "i8"), place, f.cast(y, "ui8")))
+    compiled = building.load(f.finish(f.cast(x, "i32"), f.cast(x, "i8"), place, f.cast(y, "ui8")))
     results = compiled(np.uint8([[3, 255, 127]]), np.float32([-4, 200.4, 300]))
     assert [each.tolist() for each in results] == [
         [[3, 255, 127]],
@@ -43,11 +44,11 @@ def test_unsigned_casts_and_argmax():
 def test_an_op_that_would_read_unsigned_values_as_signed_is_refused():
     f = Builder()
     with pytest.raises(TensorMorphError, match=r"'tosa\.abs' on these unsigned values"):
-        native.load(f.finish(f.unary("abs", f.input((2,), "ui8"))))
+        building.load(f.finish(f.unary("abs", f.input((2,), "ui8"))))
 
 
 def test_int16_resize_and_transposed_convolution():
-    assert native.load(case("int16-bilinear-resize"))(np.int16([[[[-30001]]]])).item() == -120004
+    assert building.load(case("int16-bilinear-resize"))(np.int16([[[[-30001]]]])).item() == -120004
     x = np.int16([-30001, 7, 255, 32767]).reshape(1, 2, 2, 1)
     f = Builder("grown")
     operands = [
@@ -68,14 +69,14 @@ def test_int16_resize_and_transposed_convolution():
 
 def test_a_tensor_past_the_limit_is_refused():
     with pytest.raises(TensorMorphError, match=r"'tosa\.add' on a tensor past the limit of 2\^36"):
-        native.load(case("more-elements-than-memory"))
+        building.load(case("more-elements-than-memory"))
 
 
 def test_no_function_takes_the_place_of_the_c_librarys():
     text, x = case("function-named-like-libm").read_text(), np.float32([0.5, 1, 2, -3])
     with pytest.raises(toolchain.ToolError, match="'tanhf' belongs to the C library"):
         toolchain.run_pipeline(text, ["tensormorph-to-llvm"])
-    assert np.allclose(native.load(text, native.Options(fp_mode="strict"))(x), np.tanh(x) + x)
+    assert np.allclose(building.load(text, building.Options(fp_mode="strict"))(x), np.tanh(x) + x)
     caller = """func.func @caller(%x: tensor<4xf32>) -> tensor<4xf32> {
       %y = call @tanhf(%x) : (tensor<4xf32>) -> tensor<4xf32>
       return %y : tensor<4xf32>
@@ -107,9 +108,9 @@ def lookups():
 
 
 def test_bad_indices_stay_inside_the_buffers_and_are_reported_to_their_own_thread(tmp_path):
-    native.compile_library(lookups(), tmp_path / "m.so", native.Options(rewrite=False))
+    building.compile_library(lookups(), tmp_path / "m.so", building.Options(rewrite=False))
     compiled, table = (
-        runtime.load(tmp_path / "m.so"),
+        running.load(tmp_path / "m.so"),
         np.arange(3072, dtype="f4").reshape(1, 3, 1024),
     )
     bad = [np.int32([[0, n]]) for n in (3, -1, 2**31 - 1, -(2**31))]
@@ -131,7 +132,7 @@ def test_bad_indices_stay_inside_the_buffers_and_are_reported_to_their_own_threa
 
 def test_integer_division_never_traps():
     f = Builder()
-    compiled = native.load(
+    compiled = building.load(
         f.finish(f.binary("intdiv", f.input((2, 2), "i32"), f.input((1, 2), "i32")))
     )
     a = np.int32([[-(2**31), 7], [9, -(2**31)]])

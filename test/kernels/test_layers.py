@@ -8,7 +8,9 @@ from kernel_layers import LAYERS, sample
 
 from support.compiled import CompiledCheck, KernelCheck
 from support.samples import joined
-from tensormorph import graph, linker, signature, targets, toolchain
+from tensormorph import graph
+from tensormorph.building import linker, symbols
+from tensormorph.support import targets, toolchain
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +59,7 @@ class ForeignShapeCheck(CompiledCheck):
         lower_for(self.target, source, lowered)
         features = r", target_features = #llvm.target_features<[^>]*>"
         lowered.write_text(re.sub(features, "", lowered.read_text()))
-        signatures = signature.assign_symbols(graph.parse_generic(source), "samples")
+        signatures = symbols.assign_symbols(graph.parse_generic(source), "samples")
         linker.link(lowered, library, signatures, ["-O1", "-march=native"])
 
 

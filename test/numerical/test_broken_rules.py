@@ -11,7 +11,7 @@ from support.motifs import random_sample
 from support.rewrites import RewriteCheck
 from support.samples import functions_of, generic_text
 from support.shrink import first_failure, shrink
-from tensormorph import toolchain
+from tensormorph.support import toolchain
 
 # A file, its text and the replacement, and the op that the shrunk graph must hold.
 FAULTS = {

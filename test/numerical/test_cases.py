@@ -10,7 +10,7 @@ from support.compiled import KernelCheck, StockCheck
 from support.interpreter import Interpreter
 from support.rewrites import ERASE_CLAMPS, EXPAND, FP_MODES, SINGLE_PASSES, RewriteCheck
 from support.samples import functions_of, generic_text
-from tensormorph.toolchain import pass_with_options
+from tensormorph.support.toolchain import pass_with_options
 
 # Elided weights and custom ops have no values; the rest must be compared.
 WITHOUT_VALUES = {

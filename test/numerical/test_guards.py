@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from support.guarded import MemoryFaultError, guarded_calls
-from tensormorph import graph, linker, signature
-from tensormorph.builder import Builder
+from tensormorph import graph
+from tensormorph.building import linker, symbols
+from tensormorph.graph.builder import Builder
 
 # Copies one element of three, and so stands in for a kernel with a wrong index.
 COPY = """
@@ -21,7 +22,7 @@ llvm.func @copy(%in: !llvm.ptr, %out: !llvm.ptr) {{
 
 def copy(folder, *places):
     f = Builder("copy")
-    signatures = signature.assign_symbols(graph.load(f.finish(f.input([3]))), "guards")
+    signatures = symbols.assign_symbols(graph.load(f.finish(f.input([3]))), "guards")
     (folder / "copy.mlir").write_text(COPY.format(*places))
     linker.link(folder / "copy.mlir", folder / "copy.so", signatures, [])
     return guarded_calls(folder / "copy.so", [("copy", [np.array([1.0, 2.0, 3.0])])] * 2)

@@ -15,8 +15,8 @@ from support.operators import OPERATORS
 from support.random_graph import Style
 from support.samples import Sample, difference, functions_of, generic_text, random_inputs
 from support.slack import Freedom
-from tensormorph.builder import Builder
 from tensormorph.graph import Type
+from tensormorph.graph.builder import Builder
 
 NAN, INF = np.nan, np.inf
 RELAXED = Freedom("relaxed")

@@ -9,8 +9,8 @@ import pytest
 from support.cases import samples_of
 from support.rewrites import RewriteCheck
 from support.samples import functions_of, generic_text
-from tensormorph import toolchain
-from tensormorph.example import Layers
+from tensormorph.bench.example import Layers
+from tensormorph.support import toolchain
 
 
 def leftovers(text):

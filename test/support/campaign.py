@@ -11,7 +11,7 @@ from support.motifs import random_sample
 from support.motifs.kernels import large_sample, odd_sample
 from support.rewrites import ERASE_CLAMPS, EXPAND, FP_MODES, SINGLE_PASSES, RewriteCheck
 from support.shrink import describe
-from tensormorph import targets
+from tensormorph.support import targets
 
 FAILURES_SHRUNK = 2
 

@@ -9,8 +9,8 @@ from support.guarded import MemoryFaultError, guarded_calls
 from support.interpreter import Interpreter
 from support.samples import Tally, difference, functions_of, generic_text, isolating_errors, joined
 from support.slack import Freedom
-from tensormorph import native, stock
-from tensormorph.files import scratch_folder
+from tensormorph import building, stock
+from tensormorph.support.files import scratch_folder
 
 
 class CompiledCheck:
@@ -64,10 +64,10 @@ class StockCheck(CompiledCheck):
 
 
 class KernelCheck(CompiledCheck):
-    """tensormorph-to-llvm, with the options of `native.Options`. Counts the kernels by kind."""
+    """tensormorph-to-llvm, with the options of `building.Options`. Counts the kernels by kind."""
 
     def __init__(self, **options):
-        self.options = native.Options(**{"advisor": "none", **options})
+        self.options = building.Options(**{"advisor": "none", **options})
         super().__init__(self.options.fp_mode)
         self.seen = Counter()
 
@@ -78,6 +78,6 @@ class KernelCheck(CompiledCheck):
 
     def compile(self, source, library):
         report = library.with_suffix(".json")
-        native.compile_library(source, library, replace(self.options, kernel_report=report))
+        building.compile_library(source, library, replace(self.options, kernel_report=report))
         functions = json.loads(report.read_text())["functions"]
         self.seen.update(kernel["kind"] for function in functions for kernel in function["kernels"])

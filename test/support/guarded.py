@@ -8,7 +8,7 @@ import signal
 
 import numpy as np
 
-from tensormorph import runtime
+from tensormorph import running
 
 # All ones: a NaN in every float type, so a guard that is read and used spoils the result.
 GUARD_BYTE = 0xFF
@@ -61,7 +61,7 @@ def call_in_child(library, calls, connection):
     faulthandler.disable()
     # Fresh heap memory is usually zero, which would hide a read of what was never written.
     ctypes.CDLL(None).mallopt(M_PERTURB, 1)
-    functions = runtime.load_all(library)
+    functions = running.load_all(library)
     for name, inputs in calls:
         try:
             connection.send([call_once(functions[name], inputs, place) for place in PLACEMENTS])

@@ -7,8 +7,8 @@ import numpy as np
 from support.elements import narrow
 from support.operators import OPERATORS, Step, clip
 from support.slack import Freedom, slack_of, with_overflow
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import DYNAMIC
+from tensormorph.support.errors import TensorMorphError
 
 TERMINATORS = ("func.return", "tosa.yield")
 UPSTREAM = ("arith.divf", "math.log1p", "math.roundeven", "math.sqrt", "math.trunc")

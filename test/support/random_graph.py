@@ -8,8 +8,8 @@ import numpy as np
 
 from support.elements import FLOATS, float_info, limits, narrow
 from support.samples import Sample, random_values
-from tensormorph.builder import Builder
 from tensormorph.graph import DTYPES, DYNAMIC, Type, Value
+from tensormorph.graph.builder import Builder
 
 # Sizes repeat, so that a wrong axis often still verifies.
 SMALL = (1, 2, 2, 3, 3, 3, 4, 4, 5)

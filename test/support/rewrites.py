@@ -9,8 +9,8 @@ from functools import lru_cache
 from support.interpreter import Interpreter, InvalidGraphError
 from support.samples import Tally, difference, functions_of, generic_text, isolating_errors, joined
 from support.slack import Freedom
-from tensormorph.files import scratch_folder
-from tensormorph.toolchain import ToolError, pass_with_options
+from tensormorph.support.files import scratch_folder
+from tensormorph.support.toolchain import ToolError, pass_with_options
 
 SINGLE_PASSES = tuple(
     f"tensormorph-{name}"

@@ -6,8 +6,8 @@ import numpy as np
 
 from support.elements import FLOATS, limits, narrow
 from support.slack import distance
-from tensormorph import toolchain
 from tensormorph.graph import DYNAMIC, parse_generic
+from tensormorph.support import toolchain
 
 GENERIC = ("--mlir-print-op-generic", "--mlir-disable-threading")
 SPECIAL_FLOATS = (np.nan, np.inf, -np.inf, -0.0, 0.0)

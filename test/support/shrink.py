@@ -7,8 +7,8 @@ import numpy as np
 
 from support.interpreter import Interpreter
 from support.samples import Sample, generic_text
-from tensormorph import toolchain
 from tensormorph.graph import Block, Module, Op, Value, parse_generic, print_generic
+from tensormorph.support import toolchain
 
 
 def extract(function, known, name, outputs, cuts):

@@ -5,10 +5,10 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from tensormorph import files
 from tensormorph.bench import tables
 from tensormorph.bench.results import Results
-from tensormorph.errors import TensorMorphError
+from tensormorph.support import files
+from tensormorph.support.errors import TensorMorphError
 
 _FASTER, _SLOWER = "#2a6fb0", "#d9822b"
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormorph import files, timing, toolchain
+from tensormorph.bench import timing
+from tensormorph.support import files, toolchain
 
 _STEPS = 200_000
 _COPY_BYTES = 256 << 20

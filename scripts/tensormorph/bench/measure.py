@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph import files, graph, native, progress, runtime, summary
+from tensormorph import building, graph, running
 from tensormorph.bench import machine, rivals, suite
 from tensormorph.bench.results import KERNELS_ONLY, OURS, Entry, Kernel, NetworkResult
 from tensormorph.bench.rivals import Runner
 from tensormorph.bench.suite import Case
-from tensormorph.errors import TensorMorphError
-from tensormorph.graph import Array
+from tensormorph.graph import Array, summary
+from tensormorph.support import files, progress
+from tensormorph.support.errors import TensorMorphError
 from tensormorph.verification import comparison
 
 Key = tuple[str, int]
@@ -32,7 +33,7 @@ _LARGEST_ERROR = 1e30  # JSON has no infinity.
 
 @dataclass(frozen=True)
 class Settings:
-    options: native.Options
+    options: building.Options
     rivals: Sequence[str]
     threads: Sequence[int]
     rounds: int
@@ -103,7 +104,7 @@ def _layer_name(location: str) -> str:
 
 
 def _time_kernels(
-    function: runtime.CompiledFunction, inputs: list[Array], described: list[dict[str, Any]]
+    function: running.CompiledFunction, inputs: list[Array], described: list[dict[str, Any]]
 ) -> list[Kernel]:
     """Each kernel's median share of the call's cycles, as seconds."""
     counters = (ctypes.c_uint64 * (len(described) + 1)).in_dll(
@@ -129,7 +130,7 @@ def _time_kernels(
     ]
 
 
-def _function_report(path: Path, function: runtime.CompiledFunction) -> Any:
+def _function_report(path: Path, function: running.CompiledFunction) -> Any:
     reports = json.loads(path.read_bytes())["functions"]
     return next(each for each in reports if each["name"] == function.signature.symbol)
 
@@ -140,12 +141,12 @@ def _build_ours(
     """The first build runs alone, because it is timed. The others share the cores."""
     options = replace(settings.options, threads=1)
     start = time.perf_counter()
-    module = native.optimize(case.tosa, options)
+    module = building.optimize(case.tosa, options)
     ops = summary.summarize(module).op_count
     report = folder / "kernels.json"
-    native.compile_module(module, folder / "model.so", replace(options, kernel_report=report))
+    building.compile_module(module, folder / "model.so", replace(options, kernel_report=report))
     seconds = time.perf_counter() - start
-    single = runtime.load(folder / "model.so")
+    single = running.load(folder / "model.so")
     memory = _function_report(report, single)
     is_float = all(tensor.is_float for tensor in single.signature.outputs)
     result = NetworkResult(
@@ -154,15 +155,19 @@ def _build_ours(
     runners = {(OURS, 1): rivals.from_library(single, inputs)}
     with ThreadPoolExecutor(machine.cores()) as pool:
         builds = {
-            (OURS, threads): pool.submit(native.load, case.tosa, replace(options, threads=threads))
+            (OURS, threads): pool.submit(
+                building.load, case.tosa, replace(options, threads=threads)
+            )
             for threads in settings.threads
             if threads > 1
         }
         if settings.breakdown:
             plain = replace(options, rewrite=False)
-            builds[KERNELS_ONLY, 1] = pool.submit(lambda: native.load(case.stock_optimized, plain))
+            builds[KERNELS_ONLY, 1] = pool.submit(
+                lambda: building.load(case.stock_optimized, plain)
+            )
             counting = replace(options, time_kernels=True, kernel_report=report)
-            timed = pool.submit(native.load, case.tosa, counting)
+            timed = pool.submit(building.load, case.tosa, counting)
     for key, build in builds.items():
         if key[0] == KERNELS_ONLY and isinstance(build.exception(), TensorMorphError):
             result.skipped[KERNELS_ONLY] = str(build.exception()).partition("\n")[0]

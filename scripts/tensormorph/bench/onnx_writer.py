@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array
+from tensormorph.support.errors import TensorMorphError
 
 TO_NCHW = (0, 3, 1, 2)
 TO_NHWC = (0, 2, 3, 1)

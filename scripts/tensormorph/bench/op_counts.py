@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from tensormorph import graph, native, progress, summary
+from tensormorph import building, graph
 from tensormorph.bench import tables
 from tensormorph.bench.suite import Case
-from tensormorph.graph import Module, Op, Value
+from tensormorph.graph import Module, Op, Value, summary
+from tensormorph.support import progress
 
 _CONVOLUTIONS = ("tosa.conv2d", "tosa.depthwise_conv2d", "tosa.conv3d", "tosa.transpose_conv2d")
 
@@ -47,12 +48,12 @@ def foldable_ops(module: Module) -> list[Op]:
     return [op for op in linear if folds(*op.operands[:2]) or folds(*op.operands[1::-1])]
 
 
-def markdown(cases: Iterable[Case], options: native.Options) -> str:
+def markdown(cases: Iterable[Case], options: building.Options) -> str:
     rows = []
     for case in cases:
         with progress.step(f"Optimizing {case.name}"):
             before = [graph.load(path, weights=False) for path in (case.tosa, case.stock_optimized)]
-            modules = [*before, native.optimize(case.tosa, options)]
+            modules = [*before, building.optimize(case.tosa, options)]
         counts = [summary.summarize(module) for module in modules]
         rows.append(
             [

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from tensormorph.bench.machine import Machine
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 FORMAT = "tensormorph-benchmark"
 VERSION = 1

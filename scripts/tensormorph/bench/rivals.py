@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph import files, graph, importing, native, runtime, stock, toolchain
+from tensormorph import building, graph, importing, running, stock
 from tensormorph.bench import machine, suite
 from tensormorph.bench.suite import Case
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array
 from tensormorph.importing.extras import require
+from tensormorph.support import files, toolchain
+from tensormorph.support.errors import TensorMorphError
 
 SPIN_MICROSECONDS = 1000
 """How long an idle worker spins: longer than any gap within a turn, and no longer."""
@@ -42,7 +43,7 @@ class Runner:
     """Runs once more and gives the results."""
 
 
-def from_library(function: runtime.CompiledFunction, inputs: list[Array]) -> Runner:
+def from_library(function: running.CompiledFunction, inputs: list[Array]) -> Runner:
     return Runner(function.bind(inputs), lambda: function.run(inputs))
 
 
@@ -55,7 +56,7 @@ def _stock(case: Case, inputs: list[Array], threads: int, fused: bool) -> Runner
         f"stock-{suite.digest([source.name, machine.processor(), *passes])}.so",
         lambda path: stock.compile_library(source, path, fuse_elementwise=fused),
     )
-    return from_library(runtime.load(library), inputs)
+    return from_library(running.load(library), inputs)
 
 
 def stock_fused(case: Case, inputs: list[Array], threads: int) -> Runner:
@@ -100,8 +101,8 @@ def _write_onnx(case: Case, inputs: list[Array], folder: Path) -> Path:
             converter.convert(case.source, output)
             return output
     # An exporter would have folded the batch norms and constants, so our rewrites do it here.
-    options = replace(native.Options(), advisor="none", pass_options={"fuse-fanout": False})
-    function = native.optimize(case.tosa, options).function()
+    options = replace(building.Options(), advisor="none", pass_options={"fuse-fanout": False})
+    function = building.optimize(case.tosa, options).function()
     require("tensormorph.bench.tosa_to_onnx", "bench").convert(function, output)
     return output
 

@@ -12,11 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph import files, graph, importing, models, progress, stock, toolchain, verification
-from tensormorph.builder import Builder
-from tensormorph.errors import TensorMorphError
+from tensormorph import graph, importing, stock, verification
 from tensormorph.graph import Array
+from tensormorph.graph.builder import Builder
+from tensormorph.importing import models
 from tensormorph.importing.extras import require
+from tensormorph.support import files, progress, toolchain
+from tensormorph.support.errors import TensorMorphError
 
 CHAIN = "depthwise-chain"
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tensormorph import files
 from tensormorph.bench import suite
 from tensormorph.bench.machine import Machine
 from tensormorph.bench.results import KERNELS_ONLY, OURS, Kernel, NetworkResult, Results
-from tensormorph.summary import format_bytes
-from tensormorph.timing import format_seconds
+from tensormorph.bench.timing import format_seconds
+from tensormorph.graph.summary import format_bytes
+from tensormorph.support import files
 
 TITLES = {
     OURS: "TensorMorph",

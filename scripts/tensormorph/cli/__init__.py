@@ -11,8 +11,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from tensormorph import __version__, progress
-from tensormorph.errors import TensorMorphError
+from tensormorph import __version__
+from tensormorph.support import progress
+from tensormorph.support.errors import TensorMorphError
 
 COMMANDS = {
     "import": ("tensormorph.cli.import_model", "convert a PyTorch, ONNX or TFLite model to TOSA"),
@@ -23,7 +24,7 @@ COMMANDS = {
     "example": ("tensormorph.cli.example", "optimize, compile, verify and time a network"),
     "bench": ("tensormorph.cli.bench", "time a model or the suite against other runtimes"),
     "plugin-path": ("tensormorph.cli.plugin_path", "print the plugin's path, for mlir-opt"),
-    "tune": ("tensormorph.tune.command", "measure rewrites and train an advisor profile"),
+    "tune": ("tensormorph.cli.tune", "measure rewrites and train an advisor profile"),
 }
 
 EXIT_DIFFERENT = 1

@@ -5,11 +5,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tensormorph import __version__, cli, files, toolchain
+from tensormorph import __version__, cli
 from tensormorph.bench import machine, measure, op_counts, results, rivals, suite, tables
 from tensormorph.cli import options
-from tensormorph.errors import TensorMorphError
 from tensormorph.importing.extras import require
+from tensormorph.support import files, toolchain
+from tensormorph.support.errors import TensorMorphError
 
 _PACKAGES = {"onnxruntime": "onnxruntime", "litert": "ai-edge-litert", "iree": "iree-base-compiler"}
 

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from tensormorph import files, native
+from tensormorph import building
 from tensormorph.cli import EXIT_DIFFERENT, options, verify
+from tensormorph.support import files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,21 +29,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or Path(f"{arguments.model.stem}.so")
-    native.check_destination(output, [arguments.model, *arguments.inputs])
-    header = native.header_path(output)
+    building.check_destination(output, [arguments.model, *arguments.inputs])
+    header = building.header_path(output)
     chosen = options.compile_options(arguments)
     given = arguments.inputs or arguments.seed is not None or arguments.tolerance is not None
     verifying = arguments.verify or given
     with options.open_model_to_run(arguments, None) as model, files.scratch_folder() as folder:
-        native.check_destination(output, model.files)
+        building.check_destination(output, model.files)
         library = folder / output.name
-        signatures = native.compile_library(model.tosa, library, chosen)
+        signatures = building.compile_library(model.tosa, library, chosen)
         if verifying:
             verifier = verify.verifier_for(model, arguments)
             if not verify.check_and_print(verifier, library, chosen):
                 print(f"{output} was not written.")
                 return EXIT_DIFFERENT
-        native.publish(library, output, signatures, chosen)
+        building.publish(library, output, signatures, chosen)
     print(f"Wrote {output} and {header}")
     for function in signatures:
         print(f"  {function.symbol}{function.type_text}")

@@ -4,10 +4,13 @@ import argparse
 import dataclasses
 from pathlib import Path
 
-from tensormorph import example, files, graph, native, progress, runtime, stock, summary, timing
+from tensormorph import building, graph, running, stock
+from tensormorph.bench import example, timing
 from tensormorph.cli import EXIT_DIFFERENT, options, verify
-from tensormorph.errors import TensorMorphError
-from tensormorph.models import Model
+from tensormorph.graph import summary
+from tensormorph.importing.models import Model
+from tensormorph.support import files, progress
+from tensormorph.support.errors import TensorMorphError
 from tensormorph.verification import Verifier
 
 
@@ -19,13 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     verify.add_verify_arguments(parser)
 
 
-def _print_times(model: Path, library: Path, verifier: Verifier, chosen: native.Options) -> None:
+def _print_times(model: Path, library: Path, verifier: Verifier, chosen: building.Options) -> None:
     contenders = {
         "before: stock MLIR, clang -O3": stock.load(model, fuse_elementwise=True),
-        "kernels without the rewrites": native.load(
+        "kernels without the rewrites": building.load(
             model, dataclasses.replace(chosen, rewrite=False)
         ),
-        "after: rewrites and kernels": runtime.load(library),
+        "after: rewrites and kernels": running.load(library),
     }
     calls = {
         label: function.bind(verifier.inputs[function.signature.name])
@@ -42,9 +45,9 @@ def _print_times(model: Path, library: Path, verifier: Verifier, chosen: native.
 def _demonstrate(model: Model, library: Path, arguments: argparse.Namespace) -> int:
     chosen = options.compile_options(arguments)
     before = summary.summarize(graph.load(model.tosa, weights=False))
-    optimized = native.optimize(model.tosa, chosen)
+    optimized = building.optimize(model.tosa, chosen)
     print(summary.comparison_table(before, summary.summarize(optimized)), end="\n\n", flush=True)
-    native.compile_module(optimized, library, chosen)
+    building.compile_module(optimized, library, chosen)
     verifier = verify.verifier_for(model, arguments)
     if not verify.check_and_print(verifier, library, chosen):
         return EXIT_DIFFERENT

@@ -3,8 +3,10 @@
 import argparse
 from pathlib import Path
 
-from tensormorph import explain, files, graph, report
+from tensormorph import explain, graph
+from tensormorph.building import report
 from tensormorph.cli import options
+from tensormorph.support import files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

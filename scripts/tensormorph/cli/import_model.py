@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from tensormorph import files, toolchain
 from tensormorph.cli import options
+from tensormorph.support import files, toolchain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

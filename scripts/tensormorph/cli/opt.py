@@ -5,8 +5,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from tensormorph import files, graph, progress, summary, toolchain
+from tensormorph import graph
 from tensormorph.cli import options
+from tensormorph.graph import summary
+from tensormorph.support import files, progress, toolchain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

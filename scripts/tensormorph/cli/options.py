@@ -7,11 +7,12 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from tensormorph import files, models, native, targets
-from tensormorph.importing import Request, file_kind
+from tensormorph import building
+from tensormorph.importing import Request, file_kind, models
+from tensormorph.support import files, targets
 from tensormorph.verification import inputs
 
-_DEFAULTS = native.Options()
+_DEFAULTS = building.Options()
 _OWN_FLAGS = {"fp-mode": "--fp-mode", "ai-advisor": "--advisor", "min-profit": "--min-profit"}
 
 
@@ -107,7 +108,7 @@ def add_rewrite_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("rewrites")
     group.add_argument(
         "--fp-mode",
-        choices=native.FP_MODES,
+        choices=building.FP_MODES,
         default=_DEFAULTS.fp_mode,
         help="strict: bit-exact; relaxed: may reassociate; finite: also assumes no NaN or "
         "infinity (default: %(default)s)",
@@ -149,8 +150,8 @@ def add_compile_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def compile_options(arguments: argparse.Namespace) -> native.Options:
-    return native.Options(
+def compile_options(arguments: argparse.Namespace) -> building.Options:
+    return building.Options(
         target=arguments.target,
         threads=arguments.threads,
         fp_mode=arguments.fp_mode,
@@ -158,3 +159,7 @@ def compile_options(arguments: argparse.Namespace) -> native.Options:
         min_profit=arguments.min_profit,
         pass_options=dict(arguments.pass_option),
     )
+
+
+def check_spares_model(arguments: argparse.Namespace, output: Path) -> None:
+    files.check_spares([arguments.model], output)

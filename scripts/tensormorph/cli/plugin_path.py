@@ -2,7 +2,7 @@
 
 import argparse
 
-from tensormorph import toolchain
+from tensormorph.support import toolchain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from tensormorph import files, native, targets
+from tensormorph import building
 from tensormorph.cli import EXIT_DIFFERENT, options
-from tensormorph.models import Model
+from tensormorph.importing.models import Model
+from tensormorph.support import files, targets
 from tensormorph.verification import Verifier
 
 
@@ -44,7 +45,7 @@ def verifier_for(model: Model, arguments: argparse.Namespace) -> Verifier:
     )
 
 
-def check_and_print(verifier: Verifier, library: Path, compiled_with: native.Options) -> bool:
+def check_and_print(verifier: Verifier, library: Path, compiled_with: building.Options) -> bool:
     """Print how `library` compares and, if it differs, why. Give whether it matches."""
     outcome = verifier.check(library)
     print(outcome, verifier.verdict(outcome), sep="\n", flush=True)
@@ -65,6 +66,6 @@ def run(arguments: argparse.Namespace) -> int:
         options.open_model_to_run(arguments, default_batch=1) as model,
         files.scratch_folder() as folder,
     ):
-        native.compile_library(model.tosa, folder / "model.so", chosen)
+        building.compile_library(model.tosa, folder / "model.so", chosen)
         verifier = verifier_for(model, arguments)
         return 0 if check_and_print(verifier, folder / "model.so", chosen) else EXIT_DIFFERENT

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from tensormorph.building.report import VERDICTS, Decision
 from tensormorph.explain.page import html_page
-from tensormorph.report import VERDICTS, Decision
 
 __all__ = ["html_page", "text"]
 

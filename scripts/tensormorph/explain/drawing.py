@@ -7,8 +7,7 @@ import json
 from collections.abc import Iterator
 from html import escape
 
-from tensormorph import summary
-from tensormorph.graph import Function, Op, Value
+from tensormorph.graph import Function, Op, Value, summary
 
 _ROW = 22
 _LANE = 12

@@ -5,10 +5,9 @@ from html import escape
 from importlib import resources
 from string import Template
 
-from tensormorph import summary
+from tensormorph.building.report import VERDICTS, Decision
 from tensormorph.explain import drawing
-from tensormorph.graph import Module
-from tensormorph.report import VERDICTS, Decision
+from tensormorph.graph import Module, summary
 
 
 def _graphs(module: Module) -> str:

@@ -1,10 +1,10 @@
 """An MLIR module as Python objects: ops, values, types, attributes and constants."""
 
-from tensormorph import toolchain
 from tensormorph.graph.ir import Block, Function, Module, Op, Value
 from tensormorph.graph.parser import parse_generic
 from tensormorph.graph.printer import print_generic
 from tensormorph.graph.types import DTYPES, DYNAMIC, Array, Type, element_of
+from tensormorph.support import toolchain
 
 __all__ = [
     "DTYPES",

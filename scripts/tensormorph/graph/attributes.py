@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph.syntax import split_group, unquote
 from tensormorph.graph.types import DTYPES, Array, Type
+from tensormorph.support.errors import TensorMorphError
 
 _NUMBER = re.compile(r"(-?\d[\w.+-]*)(?: : (\w+))?")
 _ENUM = re.compile(r"#[\w.]+<(?:\w+ )?(\w+)>")

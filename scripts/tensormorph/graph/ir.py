@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import attributes
 from tensormorph.graph.syntax import split_group, symbol_reference, unquote
 from tensormorph.graph.types import Array, Type
+from tensormorph.support.errors import TensorMorphError
 
 _CONSTANT_ATTRIBUTES = {
     "tosa.const": "values",

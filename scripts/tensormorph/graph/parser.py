@@ -2,10 +2,10 @@
 
 import re
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph.ir import Block, Module, Op, Value, parse_function_type
 from tensormorph.graph.syntax import split_group
 from tensormorph.graph.types import Type
+from tensormorph.support.errors import TensorMorphError
 
 _OP_START = re.compile(r'(?:(%[^=]*) = )?"([^"]+)"(?=\()')
 _BLOCK_LABEL = re.compile(r"\^[\w$.-]+")

@@ -2,7 +2,7 @@
 
 import re
 
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 _SIGNIFICANT = re.compile(r'->|>=|["<>()\[\]{},]')
 _ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|[\\"nt])')

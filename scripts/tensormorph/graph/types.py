@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 Array = NDArray[Any]
 

@@ -9,13 +9,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tensormorph import graph, progress, toolchain
-from tensormorph.errors import TensorMorphError
+from tensormorph import graph
 from tensormorph.importing import versions
 from tensormorph.importing.extras import require
 from tensormorph.importing.refusals import Refusals
 from tensormorph.importing.source import Request, Source
 from tensormorph.importing.writer import Writer, save
+from tensormorph.support import progress, toolchain
+from tensormorph.support.errors import TensorMorphError
 
 __all__ = ["Request", "Source", "convert", "file_kind", "load", "open_sources"]
 

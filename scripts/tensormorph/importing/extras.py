@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 
 class MissingExtraError(TensorMorphError):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 _PLACES_SHOWN = 3
 

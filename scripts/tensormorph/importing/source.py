@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array
+from tensormorph.graph.interface import Interface, Port, in_order
 from tensormorph.importing.spellings.sizes import Size, symbol
 from tensormorph.importing.writer import Writer
-from tensormorph.interface import Interface, Port, in_order
+from tensormorph.support.errors import TensorMorphError
 
 DeclaredShape = Sequence[int | str]
 """Sizes, or the names of open ones."""

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormorph import graph, toolchain
-from tensormorph.errors import TensorMorphError
+from tensormorph import graph
+from tensormorph.support import toolchain
+from tensormorph.support.errors import TensorMorphError
 
 BYTECODE_MAGIC = b"ML\xefR"
 

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from tensormorph import interface, toolchain
-from tensormorph.graph import element_of
+from tensormorph.graph import element_of, interface
+from tensormorph.graph.interface import Interface, Port
 from tensormorph.graph.syntax import quote
 from tensormorph.importing.refusals import Refusals, UnsupportedError
 from tensormorph.importing.spellings import sizes
@@ -17,7 +17,7 @@ from tensormorph.importing.spellings.fourier import Complex
 from tensormorph.importing.spellings.program import Program, Value, is_packed, signless, tensor_type
 from tensormorph.importing.spellings.sizes import Size
 from tensormorph.importing.spellings.tensor import DType, Tensor, op
-from tensormorph.interface import Interface, Port
+from tensormorph.support import toolchain
 
 UNKNOWN: Any = object()
 """Stands for the result of an op that was refused, if not even its shape is known."""

@@ -5,10 +5,12 @@ It needs no plugin. It is the reference that `verify` trusts and the baseline th
 
 from pathlib import Path
 
-from tensormorph import files, graph, linker, progress, runtime, signature, toolchain
-from tensormorph.signature import Signature
+from tensormorph import graph, running
+from tensormorph.building import linker, symbols
+from tensormorph.running.signature import Signature
 from tensormorph.stock import prepare
-from tensormorph.toolchain import Source
+from tensormorph.support import files, progress, toolchain
+from tensormorph.support.toolchain import Source
 
 OPTIMIZATION_PASSES = (
     "func.func(canonicalize,cse,tosa-layerwise-constant-fold,tosa-reduce-transposes,"
@@ -74,8 +76,8 @@ def compile_library(
     """
     with files.scratch_folder() as folder, progress.step("Compiling with stock MLIR"):
         module = graph.load(source)
-        signature.check_compilable(module)
-        signatures = signature.assign_symbols(module, "stock")
+        symbols.check_compilable(module)
+        signatures = symbols.assign_symbols(module, "stock")
         prepare.use_signless_types(module)
         prepare.set_calling_convention(module)
         prepare.isolate_variables(module)
@@ -101,9 +103,9 @@ def compile_library(
 
 def load(
     source: Source, *, fuse_elementwise: bool = False, reference: bool = False
-) -> runtime.CompiledFunction:
+) -> running.CompiledFunction:
     """Compile `source` and load its main function, leaving no file."""
     with files.scratch_folder() as folder:
         library = folder / "stock.so"
         compile_library(source, library, fuse_elementwise=fuse_elementwise, reference=reference)
-        return runtime.load(library)
+        return running.load(library)

@@ -12,9 +12,10 @@ from typing import Protocol
 
 import numpy as np
 
-from tensormorph import files, graph, native, runtime, targets, toolchain
-from tensormorph.errors import TensorMorphError
+from tensormorph import building, graph, running
 from tensormorph.graph import Array, Type
+from tensormorph.support import files, targets, toolchain
+from tensormorph.support.errors import TensorMorphError
 
 SIDES = ("before", "after")
 
@@ -78,14 +79,14 @@ class Stopwatch:
 
     @staticmethod
     def _filled(tensor: Type) -> Array:
-        buffer = runtime.empty(tensor)
+        buffer = running.empty(tensor)
         low = -4 if tensor.is_float else 0  # Integers may be indices.
         pattern = np.random.default_rng(0).uniform(low, 4, 4099).astype(tensor.dtype)
         buffer[...] = np.resize(pattern, tensor.shape)
         return buffer
 
     def _timer(
-        self, function: runtime.CompiledFunction, buffers: Sequence[Array]
+        self, function: running.CompiledFunction, buffers: Sequence[Array]
     ) -> Callable[[], float]:
         entry = function.library[function.signature.symbol]
         pointers = (ctypes.c_void_p * _STOPWATCH_BUFFERS)(*(each.ctypes.data for each in buffers))
@@ -113,14 +114,14 @@ class Stopwatch:
 
     def compare(
         self,
-        before: runtime.CompiledFunction,
-        after: runtime.CompiledFunction,
+        before: running.CompiledFunction,
+        after: running.CompiledFunction,
         seconds: float = _SECONDS_PER_SAMPLE,
         most_rounds: int = _MOST_ROUNDS,
     ) -> tuple[float, float]:
         """Both run on the same buffers, so that their placement favours neither."""
         buffers = [self._filled(tensor) for tensor in before.signature.inputs]
-        buffers += [runtime.empty(tensor) for tensor in before.signature.outputs]
+        buffers += [running.empty(tensor) for tensor in before.signature.outputs]
         if len(buffers) > _STOPWATCH_BUFFERS:
             raise TensorMorphError(f"cannot time more than {_STOPWATCH_BUFFERS} inputs and outputs")
         return paired(
@@ -135,20 +136,20 @@ class Kernels:
         targets.check_runs_here(target)
         self.name = f"TensorMorph kernels, target {target}, one thread"
         self.method = f"{caches} caches; median ratio of interleaved rounds"
-        self._options = native.Options(target=target)
+        self._options = building.Options(target=target)
         self._cold = caches == "cold"
-        self._loaded: dict[Path, list[dict[str, runtime.CompiledFunction]]] = {}
+        self._loaded: dict[Path, list[dict[str, running.CompiledFunction]]] = {}
 
     @functools.cached_property
     def _stopwatch(self) -> Stopwatch:
         return Stopwatch(cold=self._cold)
 
     def prepare(self, module: graph.Module, stem: Path) -> None:
-        native.compile_module(module, stem.with_suffix(".so"), self._options)
+        building.compile_module(module, stem.with_suffix(".so"), self._options)
 
     def time(self, folder: Path, function: str) -> tuple[float, float]:
         if folder not in self._loaded:
-            self._loaded = {folder: [runtime.load_all(folder / f"{side}.so") for side in SIDES]}
+            self._loaded = {folder: [running.load_all(folder / f"{side}.so") for side in SIDES]}
         before, after = self._loaded[folder]
         return self._stopwatch.compare(before[function], after[function])
 

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from tensormorph import files
-from tensormorph.errors import TensorMorphError
+from tensormorph.support import files
+from tensormorph.support.errors import TensorMorphError
 from tensormorph.tune.backends import SIDES, BackEnd, RunnerError
 from tensormorph.tune.measurements import Measurement, Sample, Setup, Store
 from tensormorph.tune.sampling import ROTATION, Sampler

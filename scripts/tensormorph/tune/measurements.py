@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 FILE_NAME = "measurements.jsonl"
 FORMAT = "tensormorph-measurements"

@@ -7,8 +7,8 @@ from random import Random
 
 import numpy as np
 
-from tensormorph.builder import Builder
 from tensormorph.graph import Value
+from tensormorph.graph.builder import Builder
 from tensormorph.tune.layers import Layer
 
 _TO_NCHW, _TO_NHWC, _SWAP_SPACE = (0, 3, 1, 2), (0, 2, 3, 1), (0, 2, 1, 3)

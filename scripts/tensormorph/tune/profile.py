@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from tensormorph import files
-from tensormorph.errors import TensorMorphError
+from tensormorph.support import files
+from tensormorph.support.errors import TensorMorphError
 from tensormorph.tune import evaluation, training
 from tensormorph.tune.measurements import Measurement, Store
 from tensormorph.tune.patterns import FAMILIES

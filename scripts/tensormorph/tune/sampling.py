@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from tensormorph import graph, report, toolchain
+from tensormorph import graph
+from tensormorph.building import report
+from tensormorph.support import toolchain
 from tensormorph.tune import networks
 from tensormorph.tune.layers import Layer
 from tensormorph.tune.measurements import Sample

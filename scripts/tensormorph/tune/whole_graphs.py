@@ -13,8 +13,11 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from tensormorph import files, graph, native, report, runtime, targets, timing
-from tensormorph.toolchain import Source
+from tensormorph import building, graph, running
+from tensormorph.bench import timing
+from tensormorph.building import report
+from tensormorph.support import files, targets
+from tensormorph.support.toolchain import Source
 from tensormorph.tune.backends import Stopwatch
 from tensormorph.tune.layers import Layer
 from tensormorph.tune.patterns import BATCH_NORM, Sketch
@@ -54,7 +57,7 @@ def built_in_graphs() -> dict[str, Source]:
 
 def _compile(source: Source, arguments: argparse.Namespace, folder: Path) -> list[Variant]:
     """Greedy first, then each threshold. Equal graphs share a library."""
-    greedy = native.Options(target=arguments.target, advisor="none")
+    greedy = building.Options(target=arguments.target, advisor="none")
     advised = [
         replace(greedy, advisor=arguments.profile, min_profit=threshold)
         for threshold in arguments.min_profit
@@ -66,7 +69,7 @@ def _compile(source: Source, arguments: argparse.Namespace, folder: Path) -> lis
         digest = hashlib.sha256(f"{options.target}{graph.print_generic(module)}".encode())
         library = folder / f"graph{digest.hexdigest()[:16]}.so"
         if not library.exists():
-            native.compile_module(module, library, options)
+            building.compile_module(module, library, options)
         variants.append({"min_profit": options.min_profit, "vetoes": vetoes, "so": str(library)})
     return variants
 
@@ -76,7 +79,7 @@ def _print_times(name: str, variants: list[Variant], stopwatch: Stopwatch, secon
     outcomes = {greedy["so"]: "the same code as greedy"}
     for variant in advised:
         if variant["so"] not in outcomes:
-            functions = runtime.load(greedy["so"]), runtime.load(variant["so"])
+            functions = running.load(greedy["so"]), running.load(variant["so"])
             before, after = stopwatch.compare(*functions, seconds, most_rounds=1000)
             outcomes[variant["so"]] = (
                 f"{before / after:.3f} times the speed of greedy ({timing.format_seconds(before)})"

@@ -9,12 +9,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tensormorph import files, graph, native, progress, report, runtime, signature, stock, toolchain
-from tensormorph.errors import TensorMorphError, first_line
+from tensormorph import building, graph, running, stock
+from tensormorph.building import report
 from tensormorph.graph import Array
+from tensormorph.graph.interface import Interface, Port
 from tensormorph.importing import Source
-from tensormorph.interface import Interface, Port
-from tensormorph.isolation import CrashError, apart
+from tensormorph.running import signature
+from tensormorph.support import files, progress, toolchain
+from tensormorph.support.errors import TensorMorphError, first_line
+from tensormorph.support.isolation import CrashError, apart
 from tensormorph.verification import inputs, trials
 from tensormorph.verification.comparison import (
     QUANTIZING_TOLERANCE,
@@ -31,7 +34,7 @@ Arrays = dict[str, list[Array]]
 
 def _run(library: Path, arguments: Arrays) -> Arrays:
     def run() -> Arrays:
-        functions = runtime.load_all(library)
+        functions = running.load_all(library)
         return {name: functions[name].run(arrays) for name, arrays in arguments.items()}
 
     return apart(run)
@@ -219,16 +222,16 @@ class Verifier:
         verb = "Verified against" if outcome.matches else "FAILED to match"
         return f"{verb} {self.reference}{f' on {labels}' if labels else ''}: {standard}."
 
-    def _import_differs(self, options: native.Options) -> bool:
+    def _import_differs(self, options: building.Options) -> bool:
         """Whether the graph as imported differs under two back ends, for either may be at fault."""
         if self._check_rewrites(options, 0).matches:
             return False
         with files.scratch_folder() as folder, progress.step("Trying the graph as imported"):
             plain = replace(options, rewrite=False, fp_mode="strict", target="scalar", threads=1)
-            native.compile_library(self.model, folder / "plain.so", plain)
+            building.compile_library(self.model, folder / "plain.so", plain)
             return not self.check(folder / "plain.so").matches
 
-    def _check_rewrites(self, options: native.Options, count: int) -> Outcome:
+    def _check_rewrites(self, options: building.Options, count: int) -> Outcome:
         """Compare the model after `count` rewrites in each function, under stock lowering."""
         passes = options.with_pass_option("max-rewrites", count).rewrite_passes()
         if "erase-fused-clamps" in options.pass_options:
@@ -242,7 +245,7 @@ class Verifier:
                 return Outcome({}, crashed=True)
             return self.check(library)
 
-    def find_cause(self, options: native.Options) -> str:
+    def find_cause(self, options: building.Options) -> str:
         """Say whether the import, a rewrite or the kernels make the values differ."""
         if self.sources and self._import_differs(options):
             return (

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array, Module, Type
-from tensormorph.interface import Port, in_order
+from tensormorph.graph.interface import Port, in_order
+from tensormorph.support.errors import TensorMorphError
 
 _WIDE_INTEGER_LIMIT = 100
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tensormorph.graph import Array, Function, Type
-from tensormorph.interface import Interface, Port
+from tensormorph.graph.interface import Interface, Port
 from tensormorph.verification import inputs
 
 _FLOAT_EDGES = (0, 41, 1e-9, 1, -1, 0.5, -2.5, -3e-8, 1.5, -0.5, -41, 1e-30)

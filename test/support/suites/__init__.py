@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.isolation import apart
+from tensormorph.support.errors import TensorMorphError
+from tensormorph.support.isolation import apart
 
 RIGHT, REFUSED, WRONG, BROKEN, LEFT_OUT = "right", "refused", "wrong", "broken", "left out"
 SUITES = ("onnx", "pytorch", "tflite")

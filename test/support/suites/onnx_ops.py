@@ -13,7 +13,7 @@ from onnx.reference import ReferenceEvaluator
 
 import tensormorph
 from support.suites import LEFT_OUT, RIGHT, WRONG, Result, difference, failure
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 _SHAPE_GIVING = """axes axis block_shape delta depth dft_length ends frame_length frame_step
     image_shape K limit M output_shape pads repeats roi scales shape size sizes split start starts

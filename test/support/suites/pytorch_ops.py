@@ -12,8 +12,8 @@ from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
 
 import tensormorph
 from support.suites import BROKEN, LEFT_OUT, REFUSED, RIGHT, WRONG, Result, difference, failure
-from tensormorph.errors import TensorMorphError
 from tensormorph.importing.pytorch.values import to_numpy
+from tensormorph.support.errors import TensorMorphError
 
 DTYPES = (torch.float32, torch.int64, torch.bool)
 _OPS = {f"{op.name}.{op.variant_test_name}".rstrip("."): op for op in op_db}

@@ -11,9 +11,9 @@ from support.suites import LEFT_OUT, RIGHT, WRONG, Result, difference, failure
 from support.suites.tflite_model import Model
 from support.suites.tflite_recipes import RECIPES, TYPES
 from support.tflite_files import run_litert
-from tensormorph.errors import TensorMorphError
-from tensormorph.files import scratch_folder
-from tensormorph.isolation import apart
+from tensormorph.support.errors import TensorMorphError
+from tensormorph.support.files import scratch_folder
+from tensormorph.support.isolation import apart
 
 # docs/importing.md says why these may be one step from LiteRT.
 _WITHIN_A_STEP = {"L2_NORMALIZATION", "LOG_SOFTMAX", "RESIZE_BILINEAR/uint8"}

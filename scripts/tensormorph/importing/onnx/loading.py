@@ -8,9 +8,9 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import external_data_helper, numpy_helper, version_converter
 
-from tensormorph.errors import TensorMorphError, first_line
 from tensormorph.graph import Array
 from tensormorph.importing.onnx.table import dtype_of
+from tensormorph.support.errors import TensorMorphError, first_line
 
 OLDEST_OPSET = 11
 

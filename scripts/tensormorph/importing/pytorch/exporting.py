@@ -9,9 +9,9 @@ import torch
 from torch.export import ExportedProgram
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
-from tensormorph.errors import TensorMorphError, first_line
 from tensormorph.importing.pytorch.values import to_torch
 from tensormorph.importing.source import Request
+from tensormorph.support.errors import TensorMorphError, first_line
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 """Positional and keyword arguments."""

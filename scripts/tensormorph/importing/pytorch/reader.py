@@ -162,7 +162,7 @@ def _spell_aten(node: Node, arguments: list[Any]) -> Any:
     row = table.find(node.target, table.COMPLEX_ROWS if is_complex else table.ROWS)
     if row is None:
         if torch.Tag.nondeterministic_seeded in node.target.tags:
-            raise UnsupportedError("it is random: call eval() on the model first")
+            raise UnsupportedError(table.RANDOM)
         raise UnsupportedError("complex numbers are not supported here" if is_complex else "")
     found = (_spell_complex if is_complex else _spell_with)(row, Op(node), arguments)
     return _conformed(found, node.meta["val"])

@@ -11,15 +11,14 @@ from torch.export import ExportedProgram
 from torch.export.graph_signature import ConstantArgument, InputKind, OutputKind
 from torch.utils._pytree import tree_flatten_with_path, tree_leaves, tree_unflatten
 
-from tensormorph import interface
-from tensormorph.errors import TensorMorphError, first_line
-from tensormorph.graph import Array
+from tensormorph.graph import Array, interface
 from tensormorph.importing.pytorch import exporting, reader
 from tensormorph.importing.pytorch.values import known, spec_of, to_numpy, to_torch
 from tensormorph.importing.source import Request, Source
 from tensormorph.importing.spellings.fourier import Complex
 from tensormorph.importing.spellings.tensor import Tensor, constant
 from tensormorph.importing.writer import UNKNOWN, Writer
+from tensormorph.support.errors import TensorMorphError, first_line
 
 
 def _paths(program: ExportedProgram) -> list[interface.Path]:

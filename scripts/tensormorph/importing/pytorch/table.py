@@ -13,6 +13,9 @@ from tensormorph.importing.spellings.tensor import Tensor
 
 Spelling = TypeVar("Spelling", bound=Callable[..., Any])
 
+RANDOM = "it is random: call eval() on the model first"
+"""Why an op that draws numbers is refused."""
+
 
 class Operands(enum.Enum):
     """What a spelling gets. All get the op's arguments in the order of its schema."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph.builder import scalar
+from tensormorph.graph.builder import scalar
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import sizes
 from tensormorph.importing.spellings.program import signless

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tensormorph.builder import int_array
+from tensormorph.graph.builder import int_array
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import sizes
 from tensormorph.importing.spellings.program import Value, current

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tensormorph.builder import int_array
+from tensormorph.graph.builder import int_array
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import movement, reductions, sizes, windows
 from tensormorph.importing.spellings.movement import squeeze, swap_last, transpose, unsqueeze

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from tensormorph.builder import scalar
 from tensormorph.graph import DYNAMIC, Array, Type, element_of
 from tensormorph.graph.attributes import dense
+from tensormorph.graph.builder import scalar
 from tensormorph.graph.syntax import quote, symbol_reference
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings.sizes import Size, is_static

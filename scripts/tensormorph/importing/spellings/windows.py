@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tensormorph.builder import int_array
 from tensormorph.graph import Array
+from tensormorph.graph.builder import int_array
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import indexing, movement, reductions, sizes
 from tensormorph.importing.spellings.arithmetic import divide_truncating, extremes, is_nan

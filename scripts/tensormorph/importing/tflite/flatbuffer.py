@@ -10,11 +10,11 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array
 from tensormorph.graph.types import numpy_type
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings.tensor import F64, I8, DType
+from tensormorph.support.errors import TensorMorphError
 
 
 def names_of(enumeration: type) -> dict[int, str]:

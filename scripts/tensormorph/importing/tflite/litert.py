@@ -7,11 +7,11 @@ from typing import Any
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.tflite.flatbuffer import File, integers, serialized
-from tensormorph.isolation import apart
+from tensormorph.support.errors import TensorMorphError
+from tensormorph.support.isolation import apart
 
 
 def run(

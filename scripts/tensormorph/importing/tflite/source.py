@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array
 from tensormorph.importing.source import DeclaredShape, Request, Source
 from tensormorph.importing.spellings.fourier import Complex
@@ -16,6 +15,7 @@ from tensormorph.importing.tflite import litert
 from tensormorph.importing.tflite.flatbuffer import File, dtype_of, integers, text
 from tensormorph.importing.tflite.reader import Reader
 from tensormorph.importing.writer import UNKNOWN, Writer
+from tensormorph.support.errors import TensorMorphError
 
 # The first has none. That of the second leaves out a neighbour, unlike the kernel that users run.
 _WITHOUT_REFERENCE_KERNEL = ("Convolution2DTransposeBias", "LOCAL_RESPONSE_NORMALIZATION")

@@ -4,7 +4,7 @@ import math
 import operator
 from typing import Any
 
-from tensormorph.importing.pytorch.table import Op, Operands, add_rows, spells
+from tensormorph.importing.pytorch.table import RANDOM, Op, Operands, add_rows, spells
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import (
     arithmetic,
@@ -143,7 +143,7 @@ def _next_after(op: Op, a: Tensor, b: Tensor) -> Tensor:
 def _randomized_relu(_: Op, x: Tensor, noise: Tensor, *options: Any) -> tuple[Tensor, Tensor]:
     lower, upper, is_training = options[:3]
     if is_training:
-        raise UnsupportedError("it is random: call eval() on the model first")
+        raise UnsupportedError(RANDOM)
     return functions.leaky_relu(x, (lower + upper) / 2), noise
 
 

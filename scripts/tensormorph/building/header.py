@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from tensormorph.building.symbols import c_identifier
 from tensormorph.graph import Type
 from tensormorph.graph.syntax import quote
-from tensormorph.signature import Signature, c_identifier
+from tensormorph.running.signature import Signature
 
 _C_TYPES = {"bool": "bool", "float32": "float", "float64": "double"}
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tensormorph import files, graph, native
-from tensormorph.errors import TensorMorphError
-from tensormorph.toolchain import Source
+from tensormorph import graph
+from tensormorph.building import optimizer
+from tensormorph.building.options import Options
+from tensormorph.support import files
+from tensormorph.support.errors import TensorMorphError
+from tensormorph.support.toolchain import Source
 
 VERDICTS = ("applied", "vetoed", "refused")
 
@@ -71,8 +74,8 @@ def read(path: Path) -> list[Decision]:
     return [_decision(entry) for entry in report["decisions"]]
 
 
-def optimize(source: Source, options: native.Options) -> tuple[graph.Module, list[Decision]]:
+def optimize(source: Source, options: Options) -> tuple[graph.Module, list[Decision]]:
     """The module after `tosa-opt`, and the decisions that led to it."""
     with files.scratch_folder() as folder:
         path = Path(str(options.pass_options.get("report") or folder / "report.json"))
-        return native.optimize(source, options.with_pass_option("report", path)), read(path)
+        return optimizer.optimize(source, options.with_pass_option("report", path)), read(path)

@@ -1,48 +1,18 @@
 """Scratch folders and atomic output files."""
 
 import shutil
-import signal
 import tempfile
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tensormorph.errors import TensorMorphError
-
-_FATAL_SIGNALS = (signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM)
-
-
-class _Signalled(BaseException):
-    pass
-
-
-@contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
-    """A signal that would end the process at once first lets the block clean up."""
-    is_main = threading.current_thread() is threading.main_thread()
-    taken = [n for n in _FATAL_SIGNALS if is_main and signal.getsignal(n) == signal.SIG_DFL]
-    received: list[int] = []
-
-    def unwind(number: int, _: object) -> None:
-        received.append(number)
-        if len(received) == 1:
-            raise _Signalled
-
-    try:
-        for number in taken:
-            signal.signal(number, unwind)
-        yield
-    finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
-        if received:
-            signal.raise_signal(received[0])
+from tensormorph.support import signals
+from tensormorph.support.errors import TensorMorphError
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with _unwinding_on_signals(), tempfile.TemporaryDirectory(prefix="tensormorph-") as folder:
+    with signals.unwinding(), tempfile.TemporaryDirectory(prefix="tensormorph-") as folder:
         yield Path(folder)
 
 
@@ -70,7 +40,7 @@ def atomic_path(destination: Path) -> Iterator[Path]:
         staging = tempfile.TemporaryDirectory(prefix=".tensormorph-", dir=final.parent)
     except OSError as error:
         raise TensorMorphError(f"cannot write {destination}: {error.strerror}") from error
-    with _unwinding_on_signals(), staging as folder:
+    with signals.unwinding(), staging as folder:
         staged = Path(folder) / final.name
         yield staged
         staged.replace(final)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tensormorph import files, signature, targets
-from tensormorph.errors import TensorMorphError, as_our_errors, first_line
 from tensormorph.graph import Array, Type
-from tensormorph.interface import Port
-from tensormorph.signature import Signature
+from tensormorph.graph.interface import Port
+from tensormorph.running import signature
+from tensormorph.running.signature import Signature
+from tensormorph.support import files, targets
+from tensormorph.support.errors import TensorMorphError, as_our_errors, first_line
 
 _CACHE_LINE = 64
 _SPARE_BITS = {"i4": 4, "i48": 16}

@@ -4,7 +4,7 @@ import platform
 from dataclasses import dataclass
 from pathlib import Path
 
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 
 @dataclass(frozen=True)

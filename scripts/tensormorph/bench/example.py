@@ -6,8 +6,8 @@ constants, and ReLU as a clamp to the largest float.
 
 import numpy as np
 
-from tensormorph.builder import Builder
 from tensormorph.graph import Value
+from tensormorph.graph.builder import Builder
 
 _TO_NHWC = (0, 2, 3, 1)
 _TO_NCHW = (0, 3, 1, 2)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from tensormorph import files, signature, toolchain
 from tensormorph.graph.syntax import quote
-from tensormorph.signature import Signature
+from tensormorph.running import signature
+from tensormorph.running.signature import Signature
+from tensormorph.support import files, toolchain
 
 
 def _exports(signatures: list[Signature], target: str) -> str:

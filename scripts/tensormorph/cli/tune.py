@@ -17,10 +17,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from tensormorph import files, graph, models, progress, targets
+from tensormorph import graph
 from tensormorph.bench import machine
 from tensormorph.cli.options import whole_number
-from tensormorph.errors import TensorMorphError
+from tensormorph.importing import models
+from tensormorph.support import files, progress, targets
+from tensormorph.support.errors import TensorMorphError
 from tensormorph.tune import backends
 from tensormorph.tune.campaign import Campaign
 from tensormorph.tune.layers import Layer, layers_of

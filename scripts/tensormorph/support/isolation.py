@@ -2,11 +2,11 @@
 
 import faulthandler
 import multiprocessing
-import signal
 from collections.abc import Callable
 from typing import TypeVar
 
-from tensormorph.errors import TensorMorphError, first_line
+from tensormorph.support import signals
+from tensormorph.support.errors import TensorMorphError, first_line
 
 Result = TypeVar("Result")
 
@@ -22,9 +22,7 @@ def apart(function: Callable[[], Result]) -> Result:
 
     def run() -> None:
         faulthandler.disable()
-        # Python's handlers would wait for the model.
-        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_DFL)
+        signals.restore_defaults()
         try:
             sender.send((function(), None))
         except Exception as error:

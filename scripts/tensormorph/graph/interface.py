@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph.errors import TensorMorphError
 from tensormorph.graph import Array, Function
 from tensormorph.graph.types import numpy_type
+from tensormorph.support.errors import TensorMorphError
 
 ATTRIBUTE = "tensormorph.interface"
 """Holds an imported function's interface, as JSON."""

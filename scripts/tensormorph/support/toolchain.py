@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tensormorph.errors import TensorMorphError
+from tensormorph.support.errors import TensorMorphError
 
 LLVM_VERSION = 22
 PLUGIN_NAME = "libTensorMorph.so"
@@ -19,7 +19,7 @@ Source = Path | str
 
 Option = str | int | float | bool | Path | None
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 _DEBIAN_PACKAGES = {
     "mlir-opt": "mlir-22-tools",
     "mlir-translate": "mlir-22-tools",

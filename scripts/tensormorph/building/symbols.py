@@ -1,23 +1,15 @@
-"""The functions that a compiled library exports: their C names and their types."""
+"""Which functions a library can export, and under which names in C."""
 
-import ctypes
 import functools
-import json
 import re
-from dataclasses import dataclass, field
 
-from tensormorph import toolchain
-from tensormorph.errors import TensorMorphError
-from tensormorph.graph import DYNAMIC, Function, Module, Type
-from tensormorph.graph.ir import function_type
+from tensormorph.graph import DYNAMIC, Function, Module
+from tensormorph.graph.interface import Interface
 from tensormorph.graph.syntax import quote, symbol_reference
-from tensormorph.interface import Interface
+from tensormorph.running.signature import Signature, in_c_library
+from tensormorph.support import toolchain
+from tensormorph.support.errors import TensorMorphError
 
-TABLE_SYMBOL = "tensormorph_signatures"
-"""Every library exports this JSON string, so that it can be called without its model."""
-
-_FORMAT = "tensormorph-signatures"
-_VERSION = 1
 _SCALAR_ARGUMENTS = ("i1", "i8", "i16", "i32", "i64", "index", "f32", "f64")
 
 _STANDARD_HEADERS = """assert complex ctype errno fenv float inttypes limits locale math setjmp
@@ -36,47 +28,6 @@ _RESERVED = re.compile(
     |signbit|fpclassify|is(finite|normal|greater|less|unordered)|FILE|va_list|(sig)?jmp_buf|fd_set""",
     re.VERBOSE,
 )
-
-
-@dataclass(frozen=True)
-class Signature:
-    name: str
-    """The function's name in the model."""
-    symbol: str
-    """Its name in C."""
-    inputs: tuple[Type, ...]
-    outputs: tuple[Type, ...]
-    interface: Interface = field(default_factory=Interface, compare=False)
-
-    def __post_init__(self) -> None:
-        if self.interface == Interface():
-            object.__setattr__(
-                self, "interface", Interface.plain(len(self.inputs), len(self.outputs))
-            )
-
-    @property
-    def error_symbol(self) -> str:
-        """The function that tells of a bad index or divisor. The first release wrote none."""
-        return f"tensormorph_error_{self.symbol}"
-
-    @property
-    def type_text(self) -> str:
-        return function_type(self.inputs, self.outputs)
-
-    @property
-    def keeps_name_as_alias(self) -> bool:
-        """Whether a renamed function can also be exported under its own name, for dlsym."""
-        linkable = re.fullmatch(r"(?!llvm\.|omp_|tensormorph_)[A-Za-z][\w.$-]*", self.name, re.A)
-        return self.name != self.symbol and bool(linkable) and not in_c_library(self.name)
-
-
-@functools.cache
-def in_c_library(name: str) -> bool:
-    try:
-        ctypes.CDLL("libm.so.6")[name]  # The search covers libc, on which libm depends.
-    except AttributeError:
-        return False
-    return True
 
 
 @functools.cache
@@ -161,39 +112,3 @@ def assign_symbols(module: Module, prefix: str) -> list[Signature]:
         if op.name in ("func.call", "func.constant"):
             op.attributes = {key: references.get(text, text) for key, text in op.attributes.items()}
     return signatures
-
-
-def to_json(signatures: list[Signature], target: str) -> str:
-    functions = [
-        {
-            "name": signature.name,
-            "symbol": signature.symbol,
-            "inputs": [str(value) for value in signature.inputs],
-            "outputs": [str(value) for value in signature.outputs],
-            "interface": signature.interface.to_data(),
-        }
-        for signature in signatures
-    ]
-    table = {"format": _FORMAT, "version": _VERSION, "target": target, "functions": functions}
-    return json.dumps(table)
-
-
-def from_json(text: bytes) -> tuple[list[Signature], str]:
-    """The signatures and the target that `to_json` stored."""
-    table = json.loads(text)
-    if table["version"] > _VERSION:
-        raise TensorMorphError(
-            f"the library holds {_FORMAT} version {table['version']}, and this TensorMorph reads "
-            f"up to version {_VERSION}: upgrade it"
-        )
-    signatures = [
-        Signature(
-            function["name"],
-            function["symbol"],
-            tuple(map(Type.parse, function["inputs"])),
-            tuple(map(Type.parse, function["outputs"])),
-            Interface.from_data(function["interface"]) if "interface" in function else Interface(),
-        )
-        for function in table["functions"]
-    ]
-    return signatures, table["target"]

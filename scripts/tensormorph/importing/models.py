@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tensormorph import graph, importing, progress, toolchain
+from tensormorph import graph, importing
 from tensormorph.importing import Request, Source
+from tensormorph.support import progress, toolchain
 
 
 @dataclass(frozen=True)

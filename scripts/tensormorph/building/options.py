@@ -1,0 +1,38 @@
+"""What the user can choose about a build."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tensormorph.support import toolchain
+from tensormorph.support.toolchain import Option
+
+FP_MODES = ("strict", "relaxed", "finite")
+
+
+@dataclass(frozen=True)
+class Options:
+    target: str = "host"
+    threads: int = 1
+    fp_mode: str = "relaxed"
+    advisor: str = "memory"
+    """A profile's name or path, or `none` to apply every rewrite."""
+    min_profit: float = 0.9
+    rewrite: bool = True
+    """Whether `tosa-opt` runs before the kernels."""
+    pass_options: Mapping[str, Option] = field(default_factory=dict)
+    """Further options of `tosa-opt`, such as {"fuse-padding": False} or {"report": path}."""
+    kernel_report: Path | None = None
+    time_kernels: bool = False
+
+    def with_pass_option(self, key: str, value: Option) -> "Options":
+        return replace(self, pass_options={**self.pass_options, key: value})
+
+    def rewrite_passes(self) -> list[str]:
+        options = {
+            "fp-mode": self.fp_mode,
+            "ai-advisor": self.advisor,
+            "min-profit": self.min_profit,
+            **self.pass_options,
+        }
+        return [toolchain.pass_with_options("tosa-opt", options)] if self.rewrite else []

@@ -1,0 +1,1 @@
+"""Plumbing that every step shares. It knows nothing of models."""
