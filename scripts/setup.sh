@@ -11,7 +11,8 @@ usage="usage: scripts/setup.sh [--tests] [--lint] [--extra=NAME] [-DCMAKE_OPTION
 
 mlir_packages=(mlir-22-tools libmlir-22-dev llvm-22-dev llvm-22-tools clang-22 libomp-22-dev)
 build_packages=(cmake g++ libjansson-dev ninja-build pkgconf python3-venv)
-test_packages=(ccache dpkg-dev file git libclang-rt-22-dev)
+test_packages=(ccache dpkg-dev file git libclang-rt-22-dev
+  qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 lint_packages=(clang-format-22 clang-tidy-22)
 
 fail() {

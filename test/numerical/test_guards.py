@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from support.guarded import MemoryFaultError, guarded_calls
+from support.processors import ARMV8, HOST, SSE2_ONLY, guarded_calls_on
 from tensormorph import graph
 from tensormorph.building import linker, symbols
 from tensormorph.graph.builder import Builder
@@ -20,16 +21,26 @@ llvm.func @copy(%in: !llvm.ptr, %out: !llvm.ptr) {{
 """
 
 
-def copy(folder, *places):
-    f = Builder("copy")
-    signatures = symbols.assign_symbols(graph.load(f.finish(f.input([3]))), "guards")
-    (folder / "copy.mlir").write_text(COPY.format(*places))
-    linker.link(folder / "copy.mlir", folder / "copy.so", signatures, [])
-    return guarded_calls(folder / "copy.so", [("copy", [np.array([1.0, 2.0, 3.0])])] * 2)
+@pytest.fixture(params=[None, HOST, SSE2_ONLY, ARMV8], ids=lambda p: p.name if p else "in Python")
+def copy(request, tmp_path):
+    processor, library = request.param, tmp_path / "copy.so"
+
+    def run(*places):
+        f = Builder("copy")
+        signatures = symbols.assign_symbols(graph.load(f.finish(f.input([3]))), "guards")
+        (tmp_path / "copy.mlir").write_text(COPY.format(*places))
+        flags = [processor.clang_target] if processor else []
+        linker.link(tmp_path / "copy.mlir", library, signatures, flags)
+        calls = [("copy", [np.array([1.0, 2.0, 3.0])])] * 2
+        if processor:
+            return guarded_calls_on(processor, library, signatures, calls)
+        return guarded_calls(library, calls)
+
+    return run
 
 
-def test_elements_left_unwritten_are_nan(tmp_path):
-    for (output,) in copy(tmp_path, "%in", 2, "%out", 0)[0]:
+def test_elements_left_unwritten_are_nan(copy):
+    for (output,) in copy("%in", 2, "%out", 0)[0]:
         np.testing.assert_array_equal(output, [3, np.nan, np.nan])
 
 
@@ -42,7 +53,7 @@ def test_elements_left_unwritten_are_nan(tmp_path):
         (("%in", 0, "%in", 1), "an input was overwritten"),
     ],
 )
-def test_stray_access_is_reported(tmp_path, places, message):
-    for answer in copy(tmp_path, *places):
+def test_stray_access_is_reported(copy, places, message):
+    for answer in copy(*places):
         assert isinstance(answer, MemoryFaultError)
         assert message in str(answer)

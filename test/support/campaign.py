@@ -3,17 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import islice
 
 from support.cases import TEST_FOLDER
 from support.compiled import KernelCheck
+from support.every_target import TARGETS, TargetCheck
 from support.motifs import random_sample
-from support.motifs.kernels import large_sample, odd_sample
+from support.motifs.kernels import integer_sample, large_sample, odd_sample
 from support.rewrites import ERASE_CLAMPS, EXPAND, FP_MODES, SINGLE_PASSES, RewriteCheck
-from support.shrink import describe
-from tensormorph.support import targets
-
-FAILURES_SHRUNK = 2
+from support.shrink import failure_report
 
 
 def rewrite_plan():
@@ -32,19 +29,28 @@ def rewrite_plan():
     ]
 
 
-def kernel_plan():
-    narrower = "avx2" if targets.find("avx512").runs_here else "host"
+def options_plan():
+    """The ways to compile, on the host's own target."""
     return [
-        (KernelCheck(advisor="memory"), odd_sample, 0.14),
-        (KernelCheck(target=narrower), odd_sample, 0.1),
-        (KernelCheck(rewrite=False), odd_sample, 0.15),
-        (KernelCheck(fp_mode="strict", threads=2), odd_sample, 0.15),
-        (KernelCheck(threads=3, pass_options={"erase-fused-clamps": True}), odd_sample, 0.15),
-        (KernelCheck(target="scalar"), odd_sample, 0.13),
-        (KernelCheck(), large_sample, 0.1),
-        (KernelCheck(threads=3), large_sample, 0.06),
-        (KernelCheck(target="scalar", threads=2), large_sample, 0.02),
+        (KernelCheck(advisor="memory"), odd_sample, 0.07),
+        (KernelCheck(fp_mode="strict", threads=2), odd_sample, 0.07),
+        (KernelCheck(threads=3, pass_options={"erase-fused-clamps": True}), odd_sample, 0.07),
+        (KernelCheck(threads=3), large_sample, 0.03),
+        (KernelCheck(target="scalar", threads=2), large_sample, 0.01),
     ]
+
+
+def target_plan(target):
+    return [
+        (TargetCheck(target), odd_sample, 0.05),
+        (TargetCheck(target, rewrite=False, fp_mode="strict"), odd_sample, 0.02),
+        (TargetCheck(target), integer_sample, 0.03),
+        (TargetCheck(target), large_sample, 0.01),
+    ]
+
+
+def kernel_plan():
+    return [*options_plan(), *(row for target in TARGETS for row in target_plan(target))]
 
 
 def rule_names():
@@ -52,17 +58,6 @@ def rule_names():
     sources = (TEST_FOLDER.parent / "plugin" / "rules").glob("*.c")
     pattern = re.compile(r'const Rule \w+ = \{\s*\.name = "([^"]+)"')
     return {name for path in sources for name in pattern.findall(path.read_text())}
-
-
-def failure_report(check, samples, problems=None):
-    """Nothing if `check` accepts all samples. Otherwise the first failures, shrunk."""
-    problems = check(samples) if problems is None else problems
-    if not problems:
-        return ""
-    failed = islice((sample for sample in samples if sample.name in problems), FAILURES_SHRUNK)
-    reports = [describe(check, sample, problems[sample.name]) for sample in failed]
-    summary = f"// {len(problems)} of {len(samples)} graphs failed: {' '.join(problems)}"
-    return "\n\n".join([summary, *reports])
 
 
 @dataclass

@@ -29,12 +29,15 @@ class CompiledCheck:
         with scratch_folder() as folder:
             library = folder / "samples.so"
             self.compile(source, library)
-            answers = guarded_calls(library, [(sample.name, sample.inputs) for sample in samples])
+            answers = self.call(library, [(sample.name, sample.inputs) for sample in samples])
         return {
             sample.name: problem
             for sample, answer in zip(samples, answers, strict=True)
             if (problem := self.problem(functions[sample.name], sample.inputs, answer))
         }
+
+    def call(self, library, calls):
+        return guarded_calls(library, calls)
 
     def problem(self, function, inputs, calls):
         if isinstance(calls, MemoryFaultError):
@@ -72,12 +75,18 @@ class KernelCheck(CompiledCheck):
         self.seen = Counter()
 
     def __str__(self):
+        return ",".join(self.passes())
+
+    def passes(self):
         options = self.options
         lowering = f"target={options.target} threads={options.threads} fp-mode={options.fp_mode}"
-        return ",".join([*options.rewrite_passes(), f"tensormorph-to-llvm{{{lowering}}}"])
+        return [*options.rewrite_passes(), f"tensormorph-to-llvm{{{lowering}}}"]
 
     def compile(self, source, library):
         report = library.with_suffix(".json")
-        building.compile_library(source, library, replace(self.options, kernel_report=report))
+        self.build(source, library, replace(self.options, kernel_report=report))
         functions = json.loads(report.read_text())["functions"]
         self.seen.update(kernel["kind"] for function in functions for kernel in function["kernels"])
+
+    def build(self, source, library, options):
+        building.compile_library(source, library, options)

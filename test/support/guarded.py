@@ -5,6 +5,7 @@ import faulthandler
 import mmap
 import multiprocessing
 import signal
+from functools import partial
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class GuardedBuffer:
         usable[:] = GUARD_BYTE
         start = (0, room - tensor.nbytes, tensor.dtype.itemsize)[PLACEMENTS.index(placement)]
         before, data, after = np.split(usable, [start, start + tensor.nbytes])
+        self.region, self.start = usable, start
         self.guards = before, after
         self.array = data.view(tensor.dtype).reshape(tensor.shape)
 
@@ -43,18 +45,30 @@ class MemoryFaultError(Exception):
     """Compiled code crashed, or touched memory that is not its own."""
 
 
-def call_once(function, inputs, placement):
-    sources = [GuardedBuffer(tensor, placement) for tensor in function.signature.inputs]
-    targets = [GuardedBuffer(tensor, placement) for tensor in function.signature.outputs]
+def call_once(signature, call, inputs, placement):
+    """The outputs after `call`, which takes the guarded buffers of the inputs and the outputs."""
+    sources = [GuardedBuffer(tensor, placement) for tensor in signature.inputs]
+    targets = [GuardedBuffer(tensor, placement) for tensor in signature.outputs]
     for buffer, values in zip(sources, inputs, strict=True):
         buffer.array[...] = values
     given = [buffer.array.tobytes() for buffer in sources]
-    function.on_buffers([b.array for b in sources], [b.array for b in targets])()
+    call(sources, targets)
     if not all(buffer.is_intact for buffer in sources + targets):
         raise MemoryFaultError(f"guard bytes were overwritten, with buffers {placement}")
     if given != [buffer.array.tobytes() for buffer in sources]:
         raise MemoryFaultError("an input was overwritten")
     return [buffer.array.copy() for buffer in targets]
+
+
+def call_at_each_placement(signature, call, inputs):
+    try:
+        return [call_once(signature, call, inputs, place) for place in PLACEMENTS]
+    except MemoryFaultError as error:
+        return error
+
+
+def call_here(function, sources, targets):
+    function.on_buffers([b.array for b in sources], [b.array for b in targets])()
 
 
 def call_in_child(library, calls, connection):
@@ -63,10 +77,8 @@ def call_in_child(library, calls, connection):
     ctypes.CDLL(None).mallopt(M_PERTURB, 1)
     functions = running.load_all(library)
     for name, inputs in calls:
-        try:
-            connection.send([call_once(functions[name], inputs, place) for place in PLACEMENTS])
-        except MemoryFaultError as error:
-            connection.send(error)
+        call = partial(call_here, functions[name])
+        connection.send(call_at_each_placement(functions[name].signature, call, inputs))
 
 
 def answers_until_crash(library, calls):

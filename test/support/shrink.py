@@ -10,6 +10,8 @@ from support.samples import Sample, generic_text
 from tensormorph.graph import Block, Module, Op, Value, parse_generic, print_generic
 from tensormorph.support import toolchain
 
+FAILURES_SHRUNK = 2
+
 
 def extract(function, known, name, outputs, cuts):
     """The function that computes `outputs`, with each value in `cuts` turned into an argument."""
@@ -87,3 +89,14 @@ def describe(check, sample, problem):
             for i, x in enumerate(smallest.inputs)
         ]
     return "\n".join([f"// {sample.name} under {check}", f"// {problem}", *inputs, text])
+
+
+def failure_report(check, samples, problems=None):
+    """Nothing if `check` accepts all samples. Otherwise the first failures, shrunk."""
+    problems = check(samples) if problems is None else problems
+    if not problems:
+        return ""
+    failed = islice((sample for sample in samples if sample.name in problems), FAILURES_SHRUNK)
+    reports = [describe(check, sample, problems[sample.name]) for sample in failed]
+    summary = f"// {len(problems)} of {len(samples)} graphs failed: {' '.join(problems)}"
+    return "\n\n".join([summary, *reports])

@@ -1,5 +1,7 @@
 """Graphs for the kernels: static, with sizes that no vector width or tile divides."""
 
+from dataclasses import replace
+
 from support import random_ops as ops
 from support.motifs import concats, layers, random_sample, transposes
 from support.random_graph import RandomGraph, Style
@@ -141,11 +143,18 @@ KERNEL_MOTIFS = (
     transposes.transposed_matmul,
     transposes.transposed_region,
 )
+INTEGER_MOTIFS = (*[layers.layer] * 2, residual_block, inverted_bottleneck, matrix_by_vector)
 LARGE_MOTIFS = (*[single_layer] * 3, residual_block, inverted_bottleneck, inception, dense_layer)
 
 
 def odd_sample(seed):
     return random_sample(seed, ODD_SIZES, KERNEL_MOTIFS, most_motifs=2)
+
+
+def integer_sample(seed):
+    """A product of bytes, which is where the targets' instructions differ most."""
+    style = replace(ODD_SIZES, elements=("i8",))
+    return random_sample(seed, style, INTEGER_MOTIFS, most_motifs=1)
 
 
 def large_sample(seed):

@@ -1,0 +1,61 @@
+"""Random graphs through the kernels of every target. test/fuzz.py is the long mode."""
+
+import re
+from statistics import fmean
+
+import pytest
+from kernel_layers import sample
+
+from support.campaign import options_plan, run_plan, target_plan
+from support.every_target import TARGETS, TargetCheck, assert_right_on
+from support.motifs.kernels import integer_sample
+from support.processors import PORTABLE, SSE2_ONLY
+from tensormorph.support import toolchain
+
+# Of the whole of `kernel_plan`, of which each test takes its rows' share.
+GRAPHS = 240
+
+
+def assert_plan_holds(plan, first_seed):
+    count = round(GRAPHS * sum(share for _, _, share in plan))
+    outcome = run_plan(plan, range(first_seed, first_seed + count), batch=count)
+    assert not outcome.failures, "\n".join(outcome.reports)
+    assert outcome.seen
+    assert fmean(check.tally.decided_share for check, _, _ in plan) > 0.8
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("target", TARGETS)
+def test_kernels_match_the_interpreter_on(target):
+    assert_plan_holds(target_plan(target), 1000 * TARGETS.index(target))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        pytest.param(
+            row,
+            id=f"{source.__name__}-{check}",
+            marks=[pytest.mark.sanitized] * (check.options.threads == 3),
+        )
+        for row, (check, source, _) in enumerate(options_plan())
+    ],
+)
+def test_kernels_match_the_interpreter_with(row):
+    assert_plan_holds([options_plan()[row]], 20_000 + 1000 * row)
+
+
+def test_no_target_of_the_plugin_is_left_out():
+    with pytest.raises(toolchain.ToolError) as refusal:
+        toolchain.run_pipeline("", ["tensormorph-to-llvm{target=unknown}"])
+    offered = re.findall(r"\w+", re.search(r"choose (.*)", refusal.value.stderr)[1])
+    assert sorted(set(offered) - {"host", "or"}) == TARGETS
+
+
+def test_the_oldest_processor_refuses_newer_instructions():
+    problems = TargetCheck("avx2", SSE2_ONLY)([sample("weights_as_argument")])
+    assert "Illegal instruction" in problems["weights_as_argument"]
+
+
+def test_portable_intrinsics_work_also_where_the_host_needs_none():
+    assert_right_on("avx512vnni", [sample("integer_zero_points"), integer_sample(1)], PORTABLE)

@@ -1,0 +1,57 @@
+"""Runs the LLVM IR of an x86 target on any host, by spelling its intrinsics in plain vector ops.
+
+The spellings follow the pseudocode of Intel's manual.
+"""
+
+import re
+
+from tensormorph.support import toolchain
+
+# The type of the factors, how the left ones are widened, and whether it adds to an operand.
+DOT_PRODUCTS = {
+    r"(sse2|avx2)\.pmadd\.wd|avx512\.pmaddw\.d\.512": (16, "sext", False),
+    r"avx512\.vpdpbusd\.\d+": (8, "zext", True),
+}
+
+
+def dot_product(name, lanes, bits, widen_left, accumulates):
+    """Each 32-bit lane gets the sum of the products of the factors that lie in it."""
+    group = 32 // bits
+    sums, wide = f"<{lanes} x i32>", f"<{lanes * group} x i32>"
+    factors = f"<{lanes * group} x i{bits}>"
+    parameters = f"{sums} %sum0, " * accumulates + f"{factors} %a, {factors} %b"
+    lines = [
+        f"define internal {sums} @portable.{name}({parameters}) noinline {{",
+        f"%left = {widen_left} {factors} %a to {wide}",
+        f"%right = sext {factors} %b to {wide}",
+        f"%products = mul {wide} %left, %right",
+    ]
+    for i in range(group):
+        places = ", ".join(f"i32 {lane * group + i}" for lane in range(lanes))
+        before = f"%sum{i}" if i or accumulates else "zeroinitializer"
+        lines.append(f"%part{i} = shufflevector {wide} %products, {wide} poison, {sums} <{places}>")
+        lines.append(f"%sum{i + 1} = add {sums} {before}, %part{i}")
+    return "\n".join([*lines, f"ret {sums} %sum{group}", "}"])
+
+
+def definition(declaration):
+    result, name = declaration.groups()
+    for pattern, kind in DOT_PRODUCTS.items():
+        if re.fullmatch(pattern, name):
+            return dot_product(name, int(re.search(r"<(\d+) x i32>", result)[1]), *kind)
+    raise AssertionError(f"llvm.x86.{name} needs a spelling in {__file__}")
+
+
+def respelled(llvm_ir):
+    llvm_ir = re.sub(r"(?m)^declare (.*) @llvm\.x86\.([\w.]+)\(.*", definition, llvm_ir)
+    llvm_ir = re.sub(r'"target-features"="[^"]*"', '"respelled"', llvm_ir)
+    return llvm_ir.replace("@llvm.x86.", "@portable.")
+
+
+def compile_portably(source, passes, library):
+    """Takes `source` to the LLVM dialect with `passes`, and compiles that for the host."""
+    lowered = toolchain.run_pipeline(source, passes).stdout
+    llvm_ir = toolchain.run([toolchain.tool("mlir-translate"), "--mlir-to-llvmir"], lowered).stdout
+    flags = ["-O0", "-march=native", "-fPIC", "-shared", "-Wno-override-module", "-fopenmp"]
+    command = [toolchain.tool("clang"), *flags, "-x", "ir", "-", "-lm", "-o", library]
+    toolchain.run(command, respelled(llvm_ir))
