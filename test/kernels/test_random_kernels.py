@@ -27,7 +27,7 @@ def assert_plan_holds(plan, first_seed):
 @pytest.mark.sanitized
 @pytest.mark.parametrize("target", TARGETS)
 def test_kernels_match_the_interpreter_on(target):
-    assert_plan_holds(target_plan(target), 1000 * TARGETS.index(target))
+    assert_plan_holds(target_plan(target), 100 * TARGETS.index(target))
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,9 @@ def bilinear(step, operands, slacks, freedom):
     terms = x.shape[-1] if step.name == "matmul" else weights.size // weights.shape[0]
     if step.name == "depthwise_conv2d":
         terms = weights.shape[0] * weights.shape[1]
-    rounding = sum_rounding(step, terms, accumulator_of(step))
+    # TOSA has a matmul sum in the type of its result. The interpreter does better than that.
+    in_own_type = freedom.compiled and step.name == "matmul"
+    rounding = sum_rounding(step, terms, step.element if in_own_type else accumulator_of(step))
     size, x_slack, weight_size = magnitude(x), magnitude(x_slack), magnitude(weights)
     slack = slack + contract(x_slack + rounding * size, weight_size)
     if weight_slack.any():
