@@ -1,0 +1,117 @@
+"""Compares libraries that were compiled from one model with its reference."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tensormorph import building, graph
+from tensormorph.graph.interface import Interface
+from tensormorph.importing import Source
+from tensormorph.support import progress
+from tensormorph.support.errors import TensorMorphError
+from tensormorph.support.isolation import CrashError
+from tensormorph.verification import inputs, references
+from tensormorph.verification.causes import Search
+from tensormorph.verification.comparison import QUANTIZING_TOLERANCE, compare, default_tolerance
+from tensormorph.verification.execution import run_apart
+from tensormorph.verification.outcome import Outcome
+from tensormorph.verification.references import Trial
+
+
+class Verifier:
+    """Holds inputs for a model, and the reference's outputs on them."""
+
+    def __init__(
+        self,
+        model: Path,
+        *,
+        seed: int = 0,
+        input_files: Sequence[Path] = (),
+        tolerance: float | None = None,
+        sources: Mapping[str, Source] | None = None,
+    ) -> None:
+        self.model, self.sources = model, sources or {}
+        outline = graph.load(model, weights=False)
+        self.functions = {each.name: each for each in outline.functions if each.is_public}
+        if input_files and len(self.functions) > 1:
+            raise TensorMorphError(
+                f"say with --function which one the inputs are for: {', '.join(self.functions)}"
+            )
+        self.quantizes = any(Interface.of(each).quantizes for each in self.functions.values())
+        usual = max(default_tolerance(outline), QUANTIZING_TOLERANCE * self.quantizes)
+        self.tolerance = usual if tolerance is None else tolerance
+        given = {
+            name: inputs.from_files(input_files, function.inputs, Interface.of(function).inputs)
+            for name, function in self.functions.items()
+            if input_files
+        }
+        self.trials = (
+            references.ask_sources(sources, outline, given, seed)
+            if sources
+            else [references.ask_stock(model, outline, given, seed)]
+        )
+        self.inputs, self.expected = self.trials[0].inputs, self.trials[0].expected
+
+    @property
+    def reference(self) -> str:
+        return next((source.reference for source in self.sources.values()), "stock lowering")
+
+    def _check_trial(self, library: Path, trial: Trial) -> Outcome:
+        try:
+            actual = run_apart(library, trial.inputs)
+        except CrashError:
+            return Outcome({}, True, trial.label)
+        except TensorMorphError as error:
+            if not self.sources:
+                raise TensorMorphError(f"{error}: give valid inputs with --inputs") from error
+            return Outcome({}, True, trial.label, str(error))
+        outputs = {
+            name: [
+                compare(*pair, self.tolerance, quantizes=self.quantizes)
+                for pair in zip(found, actual[name], strict=True)
+            ]
+            for name, found in trial.expected.items()
+        }
+        return Outcome(outputs, inputs=trial.label)
+
+    def check(self, library: Path) -> Outcome:
+        """Compare a library that was compiled from the model."""
+        outcomes = []
+        with progress.step("Running the compiled model"):
+            for trial in self.trials:
+                outcomes.append(self._check_trial(library, trial))
+                if not outcomes[-1].matches:
+                    return outcomes[-1]
+        columns = {
+            name: zip(
+                *(each.outputs[name] for each in outcomes if name in each.outputs), strict=True
+            )
+            for name in self.functions
+        }
+        return Outcome(
+            {
+                name: [max(each, key=lambda c: c.error) for each in found]
+                for name, found in columns.items()
+            }
+        )
+
+    def verdict(self, outcome: Outcome) -> str:
+        """What was compared with what, and how closely."""
+        exactly = "quantized values and floats" if self.quantizes else "integers exactly, floats"
+        standard = f"{exactly} within {self.tolerance:g} of each output's largest value"
+        labels = outcome.inputs or ", ".join(trial.label for trial in self.trials)
+        verb = "Verified against" if outcome.matches else "FAILED to match"
+        return f"{verb} {self.reference}{f' on {labels}' if labels else ''}: {standard}."
+
+    def find_cause(self, options: building.Options) -> str:
+        """Say whether the import, a rewrite or the kernels make the values differ."""
+        search = Search(self.model, options, self.check)
+        if self.sources and search.import_differs():
+            return (
+                f"The import causes the difference: the graph differs from {self.reference} before "
+                "any rewrite, under stock lowering too. A model that magnifies rounding errors "
+                "also does that, and needs a wider --tolerance."
+            )
+        return search.first_wrong_rewrite() or (
+            "The kernels cause the difference: the optimized graph matches the original "
+            "under stock lowering."
+        )
