@@ -8,7 +8,7 @@ from pathlib import Path
 from tensormorph import graph, running
 from tensormorph.building import linker, symbols
 from tensormorph.running.signature import Signature
-from tensormorph.stock import prepare
+from tensormorph.stock import prepare, splitting
 from tensormorph.support import files, progress, toolchain
 from tensormorph.support.toolchain import Source
 
@@ -19,17 +19,32 @@ OPTIMIZATION_PASSES = (
 """The best that stock MLIR does from TOSA to TOSA."""
 
 
+_INFER_SHAPES = "func.func(tosa-infer-shapes)"
+
+
+def _has_open_shapes(module: graph.Module) -> bool:
+    return any(not result.type.is_static for op in module.walk() for result in op.results)
+
+
+def _with_inferred_shapes(module: graph.Module) -> graph.Module:
+    if not _has_open_shapes(module):
+        return module
+    prepare.block_folders(module)
+    text = graph.print_generic(module)
+    done = toolchain.run_pipeline(text, [_INFER_SHAPES], plugin=False, flags=graph.GENERIC_FORM)
+    return graph.parse_generic(done.stdout)
+
+
 def lowering_passes(module: graph.Module, *, fuse_elementwise: bool) -> list[str]:
     """The passes from TOSA to the LLVM dialect.
 
     They are listed singly because tosa-to-linalg-pipeline also validates, and rejects valid models.
     """
-    ops = list(module.walk())
     passes = []
     # These two fold as they go, so they run only for models that cannot do without them.
-    if any(not result.type.is_static for op in ops for result in op.results):
-        passes.append("func.func(tosa-infer-shapes)")
-    if any(op.name == "tosa.transpose_conv2d" for op in ops):
+    if _has_open_shapes(module):
+        passes.append(_INFER_SHAPES)
+    if any(op.name == "tosa.transpose_conv2d" for op in module.walk()):
         passes.append("func.func(tosa-optional-decompositions)")
     # Writing results in place crashes stock MLIR where two of them are one buffer.
     in_place = all(len(function.outputs) <= 1 for function in module.functions)
@@ -71,19 +86,23 @@ def compile_library(
 ) -> list[Signature]:
     """Compile `source` to the shared object `output`, with clang -O3 -march=native.
 
-    `reference` wants right values soon, not speed: it keeps stock's folders from the graph and
-    optimizes less. Without `raw_weights`, weights travel as LLVM text, as in stock's own route.
+    `reference` wants right values soon, not speed: it keeps stock's folders from the graph, splits
+    long blocks and optimizes less. Without `raw_weights`, weights travel as LLVM text, as in
+    stock's own route.
     """
     with files.scratch_folder() as folder, progress.step("Compiling with stock MLIR"):
         module = graph.load(source)
         symbols.check_compilable(module)
         signatures = symbols.assign_symbols(module, "stock")
         prepare.use_signless_types(module)
+        arguments: list[str | Path] = ["-march=native"]
+        if reference and splitting.has_long_block(module):
+            module = _with_inferred_shapes(module)
+            arguments += splitting.split(module, folder)
         prepare.set_calling_convention(module)
         prepare.isolate_variables(module)
         # memref.copy and bf16 arithmetic call into MLIR's support library.
         support = toolchain.tool("mlir-opt").resolve().parents[1] / "lib"
-        arguments: list[str | Path] = ["-march=native"]
         # LLVM's loop passes take minutes on one function with thousands of loops.
         arguments += ["-O1", "-Xclang", "-disable-llvm-passes"] if reference else ["-O3"]
         arguments += [

@@ -1,18 +1,17 @@
 """Edits that keep a module's values and let stock lowering run it, quickly and correctly."""
 
 import dataclasses
-import json
 import re
-import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from tensormorph.graph import Module, Op, Type, Value
 from tensormorph.graph.attributes import dense, resource_key
 from tensormorph.graph.syntax import quote
+from tensormorph.stock import weights
+from tensormorph.stock.editing import fresh, memref_of, replace_ops
 
 _LARGE_CONSTANT = 1024  # Elements.
-_UNLIKE_NUMPY = ("i4", "i48", "index")
 
 
 def _tosa(names: str) -> set[str]:
@@ -30,15 +29,6 @@ _WRONGLY_FOLDED = {
 }
 
 
-def _replace_ops(module: Module, replacement: Callable[[Op], Iterator[Op]]) -> None:
-    for block in list(module.op.blocks()):
-        block.ops = [new for op in block.ops for new in replacement(op)]
-
-
-def _fresh(value_type: Type) -> Value:
-    return Value(f"%v{uuid.uuid4().hex}", value_type)
-
-
 def _cast(module: Module, source: Value, result: Value) -> Op:
     return Op(module, "builtin.unrealized_conversion_cast", [source], [result])
 
@@ -49,12 +39,20 @@ def _copy(module: Module, source: Value, result: Value) -> Op:
 
 
 def _copy_operand(op: Op, index: int) -> Op:
-    source, op.operands[index] = op.operands[index], _fresh(op.operands[index].type)
+    source, op.operands[index] = op.operands[index], fresh(op.operands[index].type)
     return _copy(op.module, source, op.operands[index])
 
 
 def _signless(value: Type) -> Type:
     return dataclasses.replace(value, element=re.sub(r"^[su]i", "i", value.storage))
+
+
+def _retyped_values(constant: Op) -> str:
+    data, _, written_type = constant.constant_text.rpartition(" : ")
+    is_decimal = data.startswith("dense<") and not data.startswith('dense<"')
+    if is_decimal and Type.parse(written_type).storage.startswith("ui"):
+        return dense(constant.constant(), constant.results[0].type)  # 200 is no i8.
+    return f"{data} : {constant.results[0].type}"
 
 
 def use_signless_types(module: Module) -> None:
@@ -69,23 +67,22 @@ def use_signless_types(module: Module) -> None:
 
     def retype(op: Op) -> Iterator[Op]:
         if op.name == "tosa.const":
-            data = op.constant_text.rpartition(" : ")[0]
-            op.attributes["values"] = f"{data} : {op.results[0].type}"
+            op.attributes["values"] = _retyped_values(op)
         if op.name in _SIGN_BLIND or not op.name.startswith("tosa."):
             yield op
             return
         # This op's lowering reads the sign from its types, and then cancels these casts.
         for index, operand in enumerate(op.operands):
             if operand in unsigned:
-                op.operands[index] = _fresh(unsigned[operand])
+                op.operands[index] = fresh(unsigned[operand])
                 yield _cast(module, operand, op.operands[index])
         yield op
         for index, result in enumerate(op.results):
             if result in unsigned:
-                op.results[index] = _fresh(unsigned[result])
+                op.results[index] = fresh(unsigned[result])
                 yield _cast(module, op.results[index], result)
 
-    _replace_ops(module, retype)
+    replace_ops(module, retype)
 
 
 def set_calling_convention(module: Module) -> None:
@@ -108,24 +105,19 @@ def isolate_variables(module: Module) -> None:
             yield _copy_operand(op, 0)
         yield op
         if op.name == "tosa.variable_read":
-            result, op.results[0] = op.results[0], _fresh(op.results[0].type)
+            result, op.results[0] = op.results[0], fresh(op.results[0].type)
             yield _copy(module, op.results[0], result)
 
-    _replace_ops(module, isolate)
+    replace_ops(module, isolate)
 
 
 def _is_large_constant(op: Op) -> bool:
-    if not op.is_constant or op.results[0].type.element in _UNLIKE_NUMPY:
-        return False
-    return op.results[0].type.size > _LARGE_CONSTANT
+    return weights.can_be_bytes(op) and op.results[0].type.size > _LARGE_CONSTANT
 
 
 def move_weights_out(module: Module, folder: Path) -> Path:
-    """Turn large constants into external globals; give the assembly file that defines them.
-
-    As LLVM text, ResNet-18's weights would cost a minute of compile time.
-    """
-    assembly = ['.section .note.GNU-stack,"",%progbits', ".section .rodata"]
+    """Turn large constants into external globals; give the assembly file that defines them."""
+    contents: dict[str, Path] = {}
     declarations: list[Op] = []
     rescale_parameters = {
         operand for op in module.walk() if op.name == "tosa.rescale" for operand in op.operands[1:]
@@ -140,20 +132,18 @@ def move_weights_out(module: Module, folder: Path) -> Path:
             return
         symbol = f"tensormorph_weights_{len(declarations)}"
         op.constant().tofile(folder / symbol)
-        path = json.dumps(str(folder / symbol), ensure_ascii=False)
-        assembly.extend([f".globl {symbol}", ".balign 64", f"{symbol}:", f".incbin {path}"])
-        buffer = _fresh(Type.parse(str(op.results[0].type).replace("tensor", "memref", 1)))
+        contents[symbol] = folder / symbol
+        buffer = fresh(memref_of(op.results[0].type))
         declaration = {"sym_name": quote(symbol), "type": str(buffer.type), "constant": "unit"}
         declarations.append(Op(module, "memref.global", attributes=declaration))
         yield Op(module, "memref.get_global", [], [buffer], {"name": f"@{symbol}"})
         yield Op(module, "bufferization.to_tensor", [buffer], op.results, {"restrict": "unit"})
 
-    _replace_ops(module, move)
+    replace_ops(module, move)
     module.op.regions[0][0].ops += declarations
     if not any(op.is_constant and resource_key(op.constant_text) for op in module.walk()):
         module.resources = {}
-    (folder / "weights.s").write_text("\n".join([*assembly, ""]), encoding="utf-8")
-    return folder / "weights.s"
+    return weights.write_assembly(contents, folder / "weights.s")
 
 
 def _folder_would_look_at(op: Op, operand: Value) -> bool:
@@ -179,4 +169,4 @@ def block_folders(module: Module) -> None:
                 yield _copy_operand(op, index)
         yield op
 
-    _replace_ops(module, block)
+    replace_ops(module, block)
