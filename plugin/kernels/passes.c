@@ -1,8 +1,10 @@
 #include "plugin/kernels/passes.h"
 
+#include "plugin/host/bridges.h"
 #include "plugin/ir/numerics.h"
 #include "plugin/ir/op.h"
 #include "plugin/kernels/pipeline.h"
+#include <string.h>
 
 enum { MostThreads = 1024 };
 
@@ -22,14 +24,15 @@ static bool readSettings(const PassInstance *pass, MlirContext context, Settings
   const char *target = optionText(pass, &targetOption);
   int64_t threads = optionInteger(pass, &threadsOption);
   FpMode mode = FpStrict;
-  if (!findTarget(target))
+  const Target *found = strcmp(target, "host") == 0 ? targetFor(hostCpuHas) : findTarget(target);
+  if (!found)
     return fail(nowhere, "unknown target '%s': choose %s", target, targetOption.help);
   if (threads < 1 || threads > MostThreads)
     return fail(nowhere, "threads must be between 1 and %d, not %lld", MostThreads,
                 (long long)threads);
   if (!readFpMode(pass, context, &mode))
     return false;
-  *settings = (Settings){findTarget(target), (int)threads, mode == FpStrict, false};
+  *settings = (Settings){found, (int)threads, mode == FpStrict, false};
   return true;
 }
 

@@ -1,17 +1,10 @@
 // TOSA's elementwise ops on vectors.
-#ifndef TENSORMORPH_KERNELS_ELEMENTWISE_H
-#define TENSORMORPH_KERNELS_ELEMENTWISE_H
+#ifndef TENSORMORPH_KERNELS_EMIT_ELEMENTWISE_H
+#define TENSORMORPH_KERNELS_EMIT_ELEMENTWISE_H
 
 #include "plugin/kernels/emit/vector.h"
-#include "plugin/kernels/graph/graph.h"
+#include "plugin/kernels/ir/program.h"
 
-enum { MaxArity = 3 };
-
-bool takesElementwise(const Node *node);
-
-// How many leading operands differ from element to element.
-int arityOf(const Node *node);
-
-MlirValue emitElementwise(Emitter *e, const Node *node, const MlirValue *operands);
+MlirValue emitElementwise(Emitter *e, const Operation *op, const MlirValue *operands);
 
 #endif

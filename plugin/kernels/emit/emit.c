@@ -4,12 +4,6 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-// Waking the other threads costs about as much as this many flops or bytes take.
-static const double parallelFlops = 4e5, parallelBytes = 2e5;
 
 MlirNamedAttribute named(MlirContext context, const char *name, MlirAttribute value) {
   return mlirNamedAttributeGet(mlirIdentifierGet(context, stringRef(name)), value);
@@ -51,40 +45,31 @@ static MlirOperation forkThreads(Emitter *e) {
   return parallel;
 }
 
-void describeMore(KernelInfo *info, const char *format, ...) {
-  size_t used = strlen(info->description);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(info->description + used, sizeof info->description - used, format, arguments);
-  va_end(arguments);
-}
-
-static MlirAttribute describe(Emitter *e, const KernelInfo *info) {
+static MlirAttribute describe(Emitter *e, const Summary *summary) {
   MlirNamedAttribute fields[] = {
-      named(e->context, "kind", mlirStringAttrGet(e->context, stringRef(info->kind))),
-      named(e->context, "description", mlirStringAttrGet(e->context, stringRef(info->description))),
-      named(e->context, "flops", mlirIntegerAttrGet(e->i64, (int64_t)info->flops)),
-      named(e->context, "bytes", mlirIntegerAttrGet(e->i64, (int64_t)info->bytes))};
+      named(e->context, "kind", mlirStringAttrGet(e->context, stringRef(summary->kind))),
+      named(e->context, "description",
+            mlirStringAttrGet(e->context, stringRef(summary->description))),
+      named(e->context, "flops", mlirIntegerAttrGet(e->i64, (int64_t)summary->flops)),
+      named(e->context, "bytes", mlirIntegerAttrGet(e->i64, (int64_t)summary->bytes))};
   return mlirDictionaryAttrGet(e->context, COUNT_OF(fields), fields);
 }
 
-int threadsFor(const Settings *settings, const KernelInfo *info) {
-  return info->flops > parallelFlops || info->bytes > parallelBytes ? settings->threads : 1;
-}
-
-Emitter beginKernel(const Site *site, const KernelInfo *info) {
-  Emitter e = {.arena = site->arena,
-               .settings = site->settings,
-               .context = site->at.context,
-               .outside = site->at,
-               .at = site->at,
-               .i64 = mlirIntegerTypeGet(site->at.context, 64),
-               .pointer = mlirLLVMPointerTypeGet(site->at.context, 0),
-               .parts = threadsFor(site->settings, info)};
+Emitter beginKernel(Storage *storage, const Settings *settings, Builder at, const Summary *summary,
+                    int threads) {
+  Emitter e = {.arena = storage->arena,
+               .settings = settings,
+               .storage = storage,
+               .context = at.context,
+               .outside = at,
+               .at = at,
+               .i64 = mlirIntegerTypeGet(at.context, 64),
+               .pointer = mlirLLVMPointerTypeGet(at.context, 0),
+               .parts = threads};
   MlirOperation parallel = e.parts > 1 ? forkThreads(&e) : (MlirOperation){NULL};
 
   MlirOperationState state = mlirOperationStateGet(stringRef("scf.execute_region"), e.at.location);
-  MlirNamedAttribute attributes[] = {named(e.context, KERNEL_ATTRIBUTE, describe(&e, info)),
+  MlirNamedAttribute attributes[] = {named(e.context, KERNEL_ATTRIBUTE, describe(&e, summary)),
                                      named(e.context, "no_inline", mlirUnitAttrGet(e.context))};
   mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);
   MlirOperation kernel = enterOp(&e.at, &state, mlirBlockCreate(0, NULL, NULL), 1);

@@ -2,13 +2,11 @@
 #ifndef TENSORMORPH_KERNELS_EMIT_H
 #define TENSORMORPH_KERNELS_EMIT_H
 
-#include "plugin/ir/op.h"
-#include "plugin/kernels/emit/view.h"
-#include "plugin/kernels/target/target.h"
+#include "plugin/kernels/emit/storage.h"
+#include "plugin/kernels/schedule/summary.h"
 
-// On the scf.execute_region that holds a kernel: a dictionary with the fields of KernelInfo.
+// On the scf.execute_region that holds a kernel: a dictionary with the fields of Summary.
 #define KERNEL_ATTRIBUTE "tensormorph.kernel"
-#define SCRATCH_ATTRIBUTE "tensormorph.scratch"
 
 // value + constant, as an i64. The value may be null. Keeping the constant apart lets what is
 // known at compile time fold away, and lets neighbouring accesses share one base address.
@@ -16,12 +14,6 @@ typedef struct {
   MlirValue value;
   int64_t constant;
 } Index;
-
-typedef struct {
-  const char *kind;
-  char description[240];
-  double flops, bytes;
-} KernelInfo;
 
 // Where a kernel finds an element of a buffer.
 typedef struct {
@@ -33,6 +25,7 @@ typedef struct {
 typedef struct {
   Arena *arena;
   const Settings *settings;
+  Storage *storage;
   MlirContext context;
   Builder outside; // in the graph, just before the kernel
   Builder prelude; // at the kernel's start
@@ -47,20 +40,8 @@ typedef struct {
   Index part; // which of them this is
 } Emitter;
 
-// A place in the graph where kernels are put.
-typedef struct {
-  Arena *arena;
-  const Settings *settings;
-  Builder at;
-} Site;
-
-// Appends to the description, as far as it has room.
-__attribute__((format(printf, 2, 3))) void describeMore(KernelInfo *info, const char *format, ...);
-
-// A kernel with little work stays on one thread.
-int threadsFor(const Settings *settings, const KernelInfo *info);
-
-Emitter beginKernel(const Site *site, const KernelInfo *info);
+Emitter beginKernel(Storage *storage, const Settings *settings, Builder at, const Summary *summary,
+                    int threads);
 void endKernel(Emitter *e);
 
 MlirValue emit(Emitter *e, const char *name, MlirType type, const MlirValue *operands, int count);

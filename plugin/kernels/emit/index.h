@@ -28,9 +28,4 @@ Index emitOffset(Emitter *e, const Layout *layout, Index index);
 // This thread's share of `count` items.
 Range ownShare(Emitter *e, int64_t count);
 
-// The share of the thread with the most items.
-static inline double busiestShare(int64_t count, int threads) {
-  return (double)ceilDivide(count, threads) / (double)count;
-}
-
 #endif

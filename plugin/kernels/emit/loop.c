@@ -64,46 +64,29 @@ Loop beginChunks(Emitter *e, Range range, int64_t length, Range *chunk) {
   return loop;
 }
 
-Pieces pieces(int64_t total, int64_t width) {
-  int64_t count = ceilDivide(total, width);
-  return (Pieces){.count = count,
-                  .wideCount = total / width,
-                  .width = width,
-                  .narrowWidth = total % width,
-                  .visited = upTo(count)};
-}
-
-Pieces evenPieces(int64_t total, int64_t width) {
-  Pieces p = pieces(total, width);
-  p.width = ceilDivide(total, p.count);
-  p.narrowWidth = p.width - 1;
-  p.wideCount = total - (p.count * p.narrowWidth);
-  return p;
-}
-
-Index pieceStart(Emitter *e, const Pieces *p, Index number) {
-  if (p->wideCount == p->count)
-    return times(e, number, p->width);
-  Index wide = times(e, least(e, number, fixed(p->wideCount)), p->width - p->narrowWidth);
-  return plus(e, wide, times(e, number, p->narrowWidth));
+Index pieceStart(Emitter *e, const Cut *cut, Index number) {
+  if (cut->wideCount == cut->count)
+    return times(e, number, cut->width);
+  Index wide = times(e, least(e, number, fixed(cut->wideCount)), cut->width - cut->narrowWidth);
+  return plus(e, wide, times(e, number, cut->narrowWidth));
 }
 
 bool nextPiece(Emitter *e, Pieces *p) {
   endPlainLoop(e, &p->loop);
   while (p->phase < 2) {
     bool narrow = p->phase++ == 1;
-    int64_t first = narrow ? p->wideCount : 0, end = narrow ? p->count : p->wideCount;
+    int64_t first = narrow ? p->cut.wideCount : 0, end = narrow ? p->cut.count : p->cut.wideCount;
     if (first == end)
       continue;
     Range range = p->visited;
     if (first > 0)
       range.begin = greatest(e, range.begin, fixed(first));
-    if (end < p->count)
+    if (end < p->cut.count)
       range.end = least(e, range.end, fixed(end));
     p->loop = beginPlainLoop(e, range);
-    p->size = narrow ? p->narrowWidth : p->width;
+    p->size = narrow ? p->cut.narrowWidth : p->cut.width;
     p->number = end - first == 1 ? fixed(first) : p->loop.index;
-    p->start = shifted(times(e, shifted(p->number, -first), p->size), first * p->width);
+    p->start = shifted(times(e, shifted(p->number, -first), p->size), first * p->cut.width);
     return true;
   }
   return false;

@@ -3,6 +3,7 @@
 #define TENSORMORPH_KERNELS_LOOP_H
 
 #include "plugin/kernels/emit/index.h"
+#include "plugin/kernels/schedule/cut.h"
 
 typedef struct {
   Index index;
@@ -21,33 +22,27 @@ void endPlainLoop(Emitter *e, const Loop *loop);
 Loop beginIf(Emitter *e, MlirValue condition);
 void beginElse(Emitter *e, const Loop *branch);
 
-// Covers [0, total) with some pieces of one width followed by some of a smaller one. The body of
+// Walks the pieces of a cut. The body of
 //   for (Pieces p = pieces(total, width); nextPiece(e, &p);)
 // is emitted once for each width, inside a loop over the pieces that have it.
 typedef struct {
+  Cut cut;
+  Range visited;       // which numbers
   Index number, start; // of the current piece
   int64_t size;
-  int64_t count, wideCount, width, narrowWidth;
-  Range visited; // which numbers
   int phase;
   Loop loop;
 } Pieces;
 
-// All pieces are whole but the last.
-Pieces pieces(int64_t total, int64_t width);
-
-// As few pieces as that, but their widths differ by at most one.
-Pieces evenPieces(int64_t total, int64_t width);
-
-static inline Pieces only(Pieces all, Range numbers) {
-  all.visited = numbers;
-  return all;
+static inline Pieces only(Cut cut, Range numbers) { return (Pieces){cut, .visited = numbers}; }
+static inline Pieces pieces(int64_t total, int64_t width) {
+  return only(cutInto(total, width), upTo(ceilDivide(total, width)));
 }
 
 bool nextPiece(Emitter *e, Pieces *p);
 
 // Where a piece starts; the total for the number after the last.
-Index pieceStart(Emitter *e, const Pieces *p, Index number);
+Index pieceStart(Emitter *e, const Cut *cut, Index number);
 
 // A loop over a range in steps of `length`. Sets `chunk` to the current part of the range.
 Loop beginChunks(Emitter *e, Range range, int64_t length, Range *chunk);

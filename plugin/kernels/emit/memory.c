@@ -1,76 +1,25 @@
 #include "plugin/kernels/emit/memory.h"
 
 #include "plugin/ir/uses.h"
+#include "plugin/kernels/ir/constants.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
-static MlirValue build(const Builder *at, const char *name, MlirType type, MlirValue operand,
-                       const Attribute *attributes, int count) {
-  int operands = mlirValueIsNull(operand) ? 0 : 1;
-  return opResult(buildOp(at, name, type, &operand, operands, attributes, count));
-}
-
-static MlirType memrefType(const Shape *shape, MlirType element) {
-  return mlirMemRefTypeContiguousGet(element, shape->rank, shape->sizes, mlirAttributeGetNull());
-}
-
-static MlirValue readTensor(const Builder *at, MlirValue value) {
-  Tensor tensor;
-  tensorOf(value, &tensor);
-  return build(at, "bufferization.to_buffer", memrefType(&tensor.shape, tensor.elementType), value,
-               &(Attribute){"read_only", mlirUnitAttrGet(at->context)}, 1);
-}
-
-MlirOperation copyTensor(const Builder *at, MlirValue tensor) {
-  Attribute segments = {"operandSegmentSizes",
-                        mlirDenseI32ArrayGet(at->context, 3, (int32_t[]){0, 1, 0})};
-  return buildOp(at, "bufferization.alloc_tensor", mlirValueGetType(tensor), &tensor, 1, &segments,
-                 1);
-}
-
-static MlirValue allocate(const Builder *at, const Buffer *buffer) {
-  MlirType i64 = mlirIntegerTypeGet(at->context, 64);
-  Attribute attributes[] = {
-      {"operandSegmentSizes", mlirDenseI32ArrayGet(at->context, 2, (int32_t[]){0, 0})},
-      {"alignment", mlirIntegerAttrGet(i64, CacheLineBytes)},
-      {SCRATCH_ATTRIBUTE, mlirUnitAttrGet(at->context)}};
-  MlirType type = memrefType(&buffer->shape, scalarType(at->context, buffer->element));
-  return build(at, "memref.alloc", type, (MlirValue){NULL}, attributes,
-               buffer->kind == BufferScratch ? 3 : 2);
-}
-
-static MlirValue defineConstant(Arena *arena, const Builder *at, Buffer *buffer) {
-  MlirAttribute blob = buffer->blob;
-  if (mlirAttributeIsNull(blob)) {
-    View whole = {buffer, 0, stridedLayout(elementCount(&buffer->shape), 1)};
-    blob = packConstant(arena, at->context, &whole).buffer->blob;
-  }
-  return readTensor(at, build(at, "arith.constant", mlirAttributeGetType(blob), (MlirValue){NULL},
-                              &(Attribute){"value", blob}, 1));
-}
-
-MlirValue bufferMemref(Arena *arena, const Builder *at, Buffer *buffer) {
-  // Bufferization takes to_buffer for the read itself, so each kernel gets its own.
-  if (buffer->kind == BufferForeign)
-    return readTensor(at, buffer->tensor);
-  if (mlirValueIsNull(buffer->memref))
-    buffer->memref =
-        buffer->kind == BufferConstant ? defineConstant(arena, at, buffer) : allocate(at, buffer);
-  return buffer->memref;
+static MlirValue derive(const Builder *at, const char *name, MlirType type, MlirValue operand) {
+  return opResult(buildOp(at, name, type, &operand, 1, NULL, 0));
 }
 
 static MlirValue addressOutside(Emitter *e, const View *view) {
   const Builder *at = &e->outside;
   MlirType index = mlirIndexTypeGet(e->context);
-  MlirValue address = build(at, "memref.extract_aligned_pointer_as_index", index,
-                            bufferMemref(e->arena, at, view->buffer), NULL, 0);
+  MlirValue address = derive(at, "memref.extract_aligned_pointer_as_index", index,
+                             bufferMemref(e->storage, at, view->buffer));
   if (view->offset != 0) {
     MlirValue terms[] = {address,
                          indexConstant(at, view->offset * elementBytes(view->buffer->element))};
     address = opResult(buildOp(at, "arith.addi", index, terms, 2, NULL, 0));
   }
-  return build(at, "llvm.inttoptr", e->pointer,
-               build(at, "arith.index_cast", e->i64, address, NULL, 0), NULL, 0);
+  return derive(at, "llvm.inttoptr", e->pointer, derive(at, "arith.index_cast", e->i64, address));
 }
 
 void bindView(Emitter *e, const View *view, MlirValue pointer) {
@@ -91,7 +40,8 @@ Address viewAddress(Emitter *e, const View *view) {
 
 Address scratch(Emitter *e, Element element, int64_t count) {
   // A core fetches ahead of its own share, and would take the next thread's lines away.
-  int64_t gap = e->parts > 1 ? 2048 / elementBytes(element) : 0;
+  int64_t gap =
+      e->parts > 1 ? e->settings->target->costs->prefetchReachBytes / elementBytes(element) : 0;
   int64_t share = roundUp(count, CacheLineBytes / elementBytes(element)) + gap;
   View view = newBuffer(e->arena, BufferScratch, element, &(Shape){2, {e->parts, share}});
   return advance(e, viewAddress(e, &view), times(e, e->part, share));

@@ -18,12 +18,6 @@ typedef struct {
   int lanes;
 } Position;
 
-// The buffer as a memref, put into the IR at its first use.
-MlirValue bufferMemref(Arena *arena, const Builder *at, Buffer *buffer);
-
-// A copy of a tensor, in a buffer of its own once bufferized.
-MlirOperation copyTensor(const Builder *at, MlirValue tensor);
-
 // Where the view's first element is.
 Address viewAddress(Emitter *e, const View *view);
 

@@ -1,69 +1,24 @@
 #include "plugin/kernels/emit/program.h"
 
-#include <string.h>
-
-Program loadProgram(Arena *arena, const View *view) {
-  Term *term = ARENA_NEW(arena, Term, 1);
-  *term = (Term){.kind = TermLoad, .view = *view};
-  return (Program){term, 1, view->buffer->element, layoutSize(&view->layout)};
-}
-
-const View *plainView(const Program *program) {
-  return program->count == 1 && program->terms[0].kind == TermLoad ? &program->terms[0].view : NULL;
-}
-
-int64_t programRun(const Program *program, int64_t run) {
-  for (int i = 0; i < program->count; i++)
-    if (program->terms[i].kind == TermLoad)
-      run = evenRun(&program->terms[i].view.layout, run);
-  return run;
-}
-
-bool programGathers(const Program *program) {
-  for (int i = 0; i < program->count; i++) {
-    int64_t stride = innermostDigit(&program->terms[i].view.layout).stride;
-    if (stride != 0 && stride != 1)
-      return true;
-  }
-  return false;
-}
-
-void describeProgram(const Program *program, KernelInfo *info) {
-  for (int i = 0; i < program->count; i++) {
-    const Term *term = &program->terms[i];
-    if (term->kind == TermLoad) {
-      info->bytes += viewBytes(&term->view);
-    } else if (term->kind != TermAnchor) {
-      const char *name =
-          term->kind == TermClamp ? "clamp" : strchr(opName(term->node->op), '.') + 1;
-      describeMore(info, ", %s", name);
-    }
-  }
-}
-
-void describeTail(const Tail *tail, KernelInfo *info) {
-  describeProgram(&tail->program, info);
-  info->bytes += viewBytes(&tail->output);
-}
+#include "plugin/kernels/emit/elementwise.h"
+#include <assert.h>
 
 static MlirValue evaluateTerm(Emitter *e, const Term *term, Position position,
                               const MlirValue *values) {
   if (term->kind == TermLoad)
     return loadView(e, &term->view, position);
   MlirValue operands[MaxArity] = {0};
-  for (int k = 0; k < term->arity; k++)
+  for (int k = 0; k < term->operation.arity; k++)
     operands[k] = values[term->operands[k]];
-  if (term->kind == TermClamp)
-    return clampTo(e, operands[0], term->clamp.min, term->clamp.max, term->clamp.ignoreNan);
-  return emitElementwise(e, term->node, operands);
+  return emitElementwise(e, &term->operation, operands);
 }
 
-MlirValue evaluate(Emitter *e, const Program *program, Position position, MlirValue anchor) {
+MlirValue evaluate(Emitter *e, const Program *program, Position position, MlirValue nest) {
   MlirValue *values = ARENA_NEW(e->arena, MlirValue, program->count);
   for (int i = 0; i < program->count; i++) {
     const Term *term = &program->terms[i];
-    values[i] = term->kind == TermAnchor ? resizeLanes(e, anchor, position.lanes)
-                                         : evaluateTerm(e, term, position, values);
+    values[i] = term->kind == TermNest ? resizeLanes(e, nest, position.lanes)
+                                       : evaluateTerm(e, term, position, values);
   }
   return values[program->count - 1];
 }
@@ -72,8 +27,9 @@ MlirValue evaluateInput(Emitter *e, const Program *program, Position position) {
   return evaluate(e, program, position, (MlirValue){NULL});
 }
 
-void finish(Emitter *e, const Tail *tail, Position position, MlirValue anchor) {
-  storeView(e, &tail->output, position, evaluate(e, &tail->program, position, anchor));
+void finish(Emitter *e, const Tail *tail, Position position, MlirValue nest) {
+  assert(tail->program.element == tail->output.buffer->element);
+  storeView(e, &tail->output, position, evaluate(e, &tail->program, position, nest));
 }
 
 int vectorsIn(const Emitter *e, int64_t width) {

@@ -2,35 +2,7 @@
 
 #include <math.h>
 
-enum { Multiplier = 1, Shift, InputZero, OutputZero };
-
-typedef struct {
-  double low, high;
-} Bounds;
-
-static Bounds boundsOf(const Node *constant) {
-  Bounds bounds = {INFINITY, -INFINITY};
-  for (int64_t i = 0; i < sizeOf(constant); i++) {
-    double value = constantAt(&constant->view, i);
-    bounds = (Bounds){fmin(bounds.low, value), fmax(bounds.high, value)};
-  }
-  return bounds;
-}
-
-static bool isNumber(Element element) { return element != ElementBool && !isFloat(element); }
-
-// Other multipliers and shifts have no defined result, so stock lowering keeps deciding it.
-bool takesRescale(const Node *node) {
-  if (!hasConstant(node, Multiplier) || !hasConstant(node, Shift) ||
-      !isNumber(node->inputs[0]->tensor.element) || !isNumber(node->tensor.element) ||
-      opEnumIs(node->op, "rounding_mode", "INEXACT_ROUND"))
-    return false;
-  if ((opFlag(node->op, "input_unsigned") && node->inputs[0]->tensor.element == ElementI32) ||
-      (opFlag(node->op, "output_unsigned") && node->tensor.element == ElementI32))
-    return false;
-  Bounds shift = boundsOf(node->inputs[Shift]);
-  return boundsOf(node->inputs[Multiplier]).low >= 0 && shift.low >= 2 && shift.high <= 62;
-}
+enum { Multiplier = 1, Shift };
 
 MlirValue saturate(Emitter *e, MlirValue value, Element to, bool isUnsigned) {
   double range = ldexp(1, 8 * elementBytes(to)), low = isUnsigned ? 0 : -range / 2;
@@ -92,11 +64,11 @@ static MlirValue applyLongShift(Emitter *e, MlirValue value, MlirValue multiplie
   return withInteger(e, "arith.shrsi", withInteger(e, "arith.addi", high, 1), 1);
 }
 
-static MlirValue scale(Emitter *e, const Node *node, MlirValue value, const MlirValue *operands) {
+static MlirValue scale(Emitter *e, const Rescaling *r, MlirValue value, const MlirValue *operands) {
   MlirValue multiplier = resizeInteger(e, operands[Multiplier], ElementI32);
   MlirValue shift = resizeInteger(e, operands[Shift], ElementI32);
-  bool doubleRound = opEnumIs(node->op, "rounding_mode", "DOUBLE_ROUND");
-  Bounds shifts = boundsOf(node->inputs[Shift]), multipliers = boundsOf(node->inputs[Multiplier]);
+  bool doubleRound = r->doubleRound;
+  Bounds shifts = r->shifts, multipliers = r->multipliers;
   if (shifts.low > 31)
     return applyLongShift(e, value, multiplier, shift, doubleRound);
   if (shifts.high == 31 && shifts.low == 31)
@@ -107,19 +79,11 @@ static MlirValue scale(Emitter *e, const Node *node, MlirValue value, const Mlir
   return scaleVector(e, value, multiplier, shift, doubleRound && shifts.high > 31);
 }
 
-static int64_t zeroPoint(const Node *node, int input, bool isUnsigned) {
-  int64_t value = (int64_t)scalarInput(node, input);
-  int bits = 8 * elementBytes(node->inputs[input]->tensor.element);
-  return isUnsigned && value < 0 ? value + (INT64_C(1) << bits) : value;
-}
-
-MlirValue emitRescale(Emitter *e, const Node *node, const MlirValue *operands) {
-  bool unsignedIn = opFlag(node->op, "input_unsigned");
-  bool unsignedOut = opFlag(node->op, "output_unsigned");
-  MlirValue value = unsignedIn ? convert(e, "arith.extui", operands[0], ElementI32)
-                               : resizeInteger(e, operands[0], ElementI32);
-  value = withInteger(e, "arith.subi", value, zeroPoint(node, InputZero, unsignedIn));
-  value = scale(e, node, value, operands);
-  value = withInteger(e, "arith.addi", value, zeroPoint(node, OutputZero, unsignedOut));
-  return saturate(e, value, node->tensor.element, unsignedOut);
+MlirValue emitRescale(Emitter *e, const Operation *op, const MlirValue *operands) {
+  const Rescaling *r = &op->rescaling;
+  MlirValue value = r->unsignedInput ? convert(e, "arith.extui", operands[0], ElementI32)
+                                     : resizeInteger(e, operands[0], ElementI32);
+  value = scale(e, r, withInteger(e, "arith.subi", value, r->inputZero), operands);
+  value = withInteger(e, "arith.addi", value, r->outputZero);
+  return saturate(e, value, op->result, r->unsignedOutput);
 }

@@ -3,12 +3,10 @@
 #define TENSORMORPH_KERNELS_RESCALE_H
 
 #include "plugin/kernels/emit/vector.h"
-#include "plugin/kernels/graph/graph.h"
-
-bool takesRescale(const Node *node);
+#include "plugin/kernels/ir/program.h"
 
 // The operands are the value, the multiplier and the shift.
-MlirValue emitRescale(Emitter *e, const Node *node, const MlirValue *operands);
+MlirValue emitRescale(Emitter *e, const Operation *op, const MlirValue *operands);
 
 // The specification's apply_scale_32, on vectors of i32.
 MlirValue scaleVector(Emitter *e, MlirValue value, MlirValue multiplier, MlirValue shift,

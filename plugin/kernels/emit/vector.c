@@ -1,14 +1,9 @@
 #include "plugin/kernels/emit/vector.h"
 
+#include "plugin/ir/tensor.h"
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-
-MlirType scalarType(MlirContext context, Element element) {
-  if (element == ElementF32)
-    return mlirF32TypeGet(context);
-  return mlirIntegerTypeGet(context, element == ElementBool ? 1 : 8 * elementBytes(element));
-}
 
 MlirType vectorType(Emitter *e, Element element, int lanes) {
   return mlirVectorTypeGet(1, (int64_t[]){lanes}, scalarType(e->context, element));
@@ -116,7 +111,7 @@ MlirValue resizeLanes(Emitter *e, MlirValue a, int lanes) {
 }
 
 MlirValue multiplyAdd(Emitter *e, MlirValue a, MlirValue b, MlirValue c) {
-  if (e->settings->strict || !e->settings->target->fusedMultiply)
+  if (e->settings->strict || !hasExtension(e->settings->target, "fma"))
     return add(e, multiply(e, a, b), c);
   return emit(e, "vector.fma", mlirValueGetType(a), (MlirValue[]){a, b, c}, 3);
 }

@@ -23,7 +23,6 @@ typedef enum {
   RealUnordered = 14,
 } RealTest;
 
-MlirType scalarType(MlirContext context, Element element);
 MlirType vectorType(Emitter *e, Element element, int lanes);
 int lanesOf(MlirValue vector);
 Element elementIn(MlirValue vector);

@@ -1,5 +1,6 @@
 #include "plugin/kernels/ir/layout.h"
 
+#include <assert.h>
 #include <string.h>
 
 Layout stridedLayout(int64_t size, int64_t stride) {
@@ -9,6 +10,7 @@ Layout stridedLayout(int64_t size, int64_t stride) {
 }
 
 void appendDigit(Layout *layout, int64_t size, int64_t stride) {
+  assert(size >= 1 && layout->count < MaxDigits);
   if (size == 1)
     return;
   Digit *last = layout->count ? &layout->digits[layout->count - 1] : NULL;
@@ -30,6 +32,13 @@ int64_t layoutSize(const Layout *layout) {
   return size;
 }
 
+int64_t distinctElements(const Layout *layout) {
+  int64_t count = 1;
+  for (int i = 0; i < layout->count; i++)
+    count *= layout->digits[i].stride ? layout->digits[i].size : 1;
+  return count;
+}
+
 int64_t layoutOffset(const Layout *layout, int64_t index) {
   int64_t offset = 0;
   for (int i = layout->count - 1; i > 0; i--) {
@@ -48,6 +57,7 @@ Digit innermostDigit(const Layout *layout) {
 }
 
 bool splitLayout(const Layout *layout, int64_t innerSize, Layout *outer, Layout *inner) {
+  assert(innerSize >= 1 && layoutSize(layout) % innerSize == 0);
   Layout high = {0}, low = {0};
   int64_t outerSize = layoutSize(layout) / innerSize;
   for (int i = 0; i < layout->count; i++) {
@@ -65,6 +75,7 @@ bool splitLayout(const Layout *layout, int64_t innerSize, Layout *outer, Layout 
 }
 
 bool splitAxes(const Layout *layout, const Shape *shape, Layout *axes) {
+  assert(layoutSize(layout) == elementCount(shape));
   Layout rest = *layout;
   for (int axis = shape->rank - 1; axis >= 0; axis--)
     if (!splitLayout(&rest, shape->sizes[axis], &rest, &axes[axis]))

@@ -3,11 +3,11 @@
 // A layout writes an element's row-major index as a mixed-radix number and gives each digit a
 // stride. It knows nothing of axes, so a reshape leaves it as it is, while a transpose, slice,
 // broadcast or sliding window only rearranges digits. None of them has to move data.
-#ifndef TENSORMORPH_KERNELS_LAYOUT_H
-#define TENSORMORPH_KERNELS_LAYOUT_H
+#ifndef TENSORMORPH_KERNELS_IR_LAYOUT_H
+#define TENSORMORPH_KERNELS_IR_LAYOUT_H
 
-#include "plugin/ir/tensor.h"
 #include "plugin/support/numbers.h"
+#include "plugin/tosa/types.h"
 
 // Each digit is at least 2, so this is enough for the tensors that we take.
 enum { MaxDigits = 40 };
@@ -28,6 +28,10 @@ void appendDigit(Layout *layout, int64_t size, int64_t stride);
 void appendLayout(Layout *layout, const Layout *inner);
 
 int64_t layoutSize(const Layout *layout);
+
+// Counts a repeated element once.
+int64_t distinctElements(const Layout *layout);
+
 int64_t layoutOffset(const Layout *layout, int64_t index);
 bool layoutsEqual(const Layout *a, const Layout *b);
 

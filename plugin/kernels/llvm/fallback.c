@@ -2,8 +2,9 @@
 
 #include "plugin/host/bridges.h"
 #include "plugin/ir/clamp.h"
+#include "plugin/ir/constant.h"
 #include "plugin/ir/uses.h"
-#include "plugin/kernels/emit/memory.h"
+#include "plugin/kernels/emit/storage.h"
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>

@@ -1,5 +1,6 @@
 #include "plugin/kernels/llvm/workspace.h"
 
+#include "plugin/ir/tensor.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/emit.h"
 #include "plugin/kernels/llvm/function.h"

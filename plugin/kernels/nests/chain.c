@@ -1,37 +1,8 @@
-#include "plugin/kernels/nests/chain.h"
+// A depthwise convolution or a pool, row by row, with the convolutions before and after it.
+#include "plugin/kernels/nests/nests.h"
 
-#include "plugin/kernels/nests/product_plan.h"
-
-// Weights are read again for each row, so they share the second-level cache with the ring.
-enum { SmallestTensorBytes = 256 << 10, LargestWeightBytes = 64 << 10, NarrowestRow = 20 };
-
-bool worthChaining(const Window *middle, int64_t weightBytes, const Tensor *between) {
-  return elementCount(&between->shape) * elementBytes(between->element) >= SmallestTensorBytes &&
-         weightBytes <= LargestWeightBytes && between->shape.sizes[2] >= NarrowestRow &&
-         middle->y.size >= 3 * spanOf(&middle->y);
-}
-
-static void addLink(KernelInfo *info, const KernelInfo *link, const Tail *passedOn) {
-  info->flops += link->flops;
-  info->bytes += link->bytes - (passedOn ? 2 * viewBytes(&passedOn->output) : 0);
-  describeMore(info, *info->description ? "; %s %s" : "%s %s", link->kind, link->description);
-}
-
-static KernelInfo describeChain(const Chain *chain, const ChannelwisePlan *middle) {
-  KernelInfo link = describeChannelwise(middle), info = {.kind = "chain"};
-  if (!chain->beforeTail && !chain->afterTail)
-    return link;
-  if (chain->beforeTail) {
-    KernelInfo before = describeProduct(&chain->before, chain->beforeTail);
-    addLink(&info, &before, chain->beforeTail);
-  }
-  addLink(&info, &link, chain->afterTail ? chain->middleTail : NULL);
-  if (chain->afterTail) {
-    KernelInfo after = describeProduct(&chain->after, chain->afterTail);
-    addLink(&info, &after, NULL);
-  }
-  return info;
-}
+#include "plugin/kernels/nests/channelwise.h"
+#include "plugin/kernels/nests/product.h"
 
 // Makes one row of a tensor land at `room`.
 static void bindRow(Emitter *e, const View *tensor, Index row, int64_t length, Address room) {
@@ -39,10 +10,10 @@ static void bindRow(Emitter *e, const View *tensor, Index row, int64_t length, A
 }
 
 // Computes the input rows that this output row needs and the one before it did not.
-static void feedRing(Emitter *e, const ProductPlan *before, const ChannelwisePlan *middle,
+static void feedRing(Emitter *e, const ProductSchedule *before, const ChannelwiseSchedule *middle,
                      Index row, Index done) {
   const Axis *axis = &middle->op.window.y;
-  const View *tensor = &before->tail->output;
+  const View *tensor = &before->product.tail.output;
   int64_t span = spanOf(axis), length = middle->op.window.x.size * middle->op.window.channels;
   Address ring = scratch(e, tensor->buffer->element, span * length);
   Index y = modulo(e, row, axis->outputs), image = quotient(e, row, axis->outputs);
@@ -60,30 +31,21 @@ static void feedRing(Emitter *e, const ProductPlan *before, const ChannelwisePla
   bindView(e, tensor, pointerTo(e, ring));
 }
 
-void emitChain(const Site *site, const Chain *chain) {
-  const Window *w = &chain->middle.window;
-  ChannelwisePlan middle = planChannelwise(site, &chain->middle, chain->middleTail);
-  ProductPlan before = {0}, after = {0};
-  if (chain->beforeTail)
-    before = planProduct(site, &chain->before, chain->beforeTail, true);
-  if (chain->afterTail)
-    after = planProduct(site, &chain->after, chain->afterTail, true);
-  middle.ring = chain->beforeTail != NULL;
-
-  KernelInfo info = describeChain(chain, &middle);
-  Emitter kernel = beginKernel(site, &info), *e = &kernel;
+void emitChain(Emitter *e, const Schedule *schedule) {
+  const ChainSchedule *s = &schedule->chain;
+  const Channelwise *middle = &s->middle.op;
+  const Window *w = &middle->window;
   Range rows = ownShare(e, w->batch * w->y.outputs);
   Loop row = beginPlainLoop(e, rows);
-  if (chain->beforeTail)
-    feedRing(e, &before, &middle, row.index, minus(e, row.index, rows.begin));
-  if (chain->afterTail) {
-    const View *tensor = &chain->middleTail->output;
-    int64_t length = w->x.outputs * middle.columns;
+  if (s->before)
+    feedRing(e, s->before, &s->middle, row.index, minus(e, row.index, rows.begin));
+  if (s->after) {
+    const View *tensor = &middle->tail.output;
+    int64_t length = w->x.outputs * columnsOf(middle);
     bindRow(e, tensor, row.index, length, scratch(e, tensor->buffer->element, length));
   }
-  emitChannelwiseRow(e, &middle, row.index);
-  if (chain->afterTail)
-    emitMatrix(e, &after, row.index);
+  emitChannelwiseRow(e, &s->middle, row.index);
+  if (s->after)
+    emitMatrix(e, s->after, row.index);
   endPlainLoop(e, &row);
-  endKernel(e);
 }

@@ -1,16 +1,14 @@
-#include "plugin/kernels/nests/reduce.h"
+// Reductions along one axis, with the elementwise work before and after them.
+#include "plugin/kernels/nests/nests.h"
 
 #include <math.h>
 
-// Independent accumulators, to hide the latency of an addition.
-enum { Chains = 4 };
-
 static MlirValue neutral(Emitter *e, const Reduction *r, int lanes) {
   Element element = r->input.element;
-  double value = r->kind == ReduceProduct;
-  if (r->kind == ReduceMax || r->kind == ReduceMin) {
+  double value = r->kind == OpReduceProduct;
+  if (r->kind == OpReduceMax || r->kind == OpReduceMin) {
     double limit = isFloat(element) ? INFINITY : ldexp(1, (8 * elementBytes(element)) - 1);
-    value = r->kind == ReduceMax ? -limit : limit - 1;
+    value = r->kind == OpReduceMax ? -limit : limit - 1;
     if (isFloat(element) && r->ignoreNan)
       value = NAN;
   }
@@ -18,21 +16,18 @@ static MlirValue neutral(Emitter *e, const Reduction *r, int lanes) {
 }
 
 static MlirValue combine(Emitter *e, const Reduction *r, MlirValue a, MlirValue b) {
-  if (r->kind == ReduceSum || r->kind == ReduceProduct)
-    return (r->kind == ReduceSum ? add : multiply)(e, a, b);
-  return extremum(e, r->kind == ReduceMax, r->ignoreNan, a, b);
+  if (r->kind == OpReduceSum || r->kind == OpReduceProduct)
+    return (r->kind == OpReduceSum ? add : multiply)(e, a, b);
+  return extremum(e, r->kind == OpReduceMax, r->ignoreNan, a, b);
 }
 
-// Each lane has a result of its own, so the order of the operations is that of the op.
-static void reduceColumns(Emitter *e, const Reduction *r, const Tail *tail) {
-  Pieces strips = pieces(r->inner, (int64_t)Chains * e->settings->target->lanes);
-  bool shareOuter = r->outer >= strips.count;
-  Loop outer = beginPlainLoop(e, shareOuter ? ownShare(e, r->outer) : upTo(r->outer));
-  for (Pieces p = shareOuter ? strips : only(strips, ownShare(e, strips.count));
-       nextPiece(e, &p);) {
+static void reduceColumns(Emitter *e, const Reduction *r, const ReductionSchedule *s) {
+  Loop outer = beginPlainLoop(e, s->splitsOuter ? ownShare(e, r->outer) : upTo(r->outer));
+  Range strips = s->splitsOuter ? upTo(s->strips.count) : ownShare(e, s->strips.count);
+  for (Pieces p = only(s->strips, strips); nextPiece(e, &p);) {
     Position first = {outer.index, p.start, r->inner, 0}, input = first;
     int vectors = vectorsIn(e, p.size);
-    MlirValue sums[Chains];
+    MlirValue sums[ReductionSums];
     for (int v = 0; v < vectors; v++)
       sums[v] = neutral(e, r, vectorAt(e, first, p.size, v).lanes);
     Loop step = beginLoop(e, upTo(r->length), 1, sums, vectors);
@@ -40,7 +35,7 @@ static void reduceColumns(Emitter *e, const Reduction *r, const Tail *tail) {
     for (int v = 0; v < vectors; v++)
       sums[v] = combine(e, r, sums[v], evaluateInput(e, &r->input, vectorAt(e, input, p.size, v)));
     endLoop(e, &step, sums, vectors);
-    finishRow(e, tail, first, p.size, sums);
+    finishRow(e, &r->tail, first, p.size, sums);
   }
   endPlainLoop(e, &outer);
 }
@@ -61,13 +56,13 @@ static void combinePiece(Emitter *e, const Reduction *r, Position first, int64_t
   }
 }
 
-static void reduceRows(Emitter *e, const Reduction *r, const Tail *tail) {
+static void reduceRows(Emitter *e, const Reduction *r) {
   int lanes = e->settings->target->lanes;
-  int64_t width = (int64_t)Chains * lanes, looped = r->length - (r->length % width);
+  int64_t width = (int64_t)ReductionSums * lanes, looped = r->length - (r->length % width);
   int chains = vectorsIn(e, smaller(width, r->length));
   Loop row = beginPlainLoop(e, ownShare(e, r->outer));
-  MlirValue sums[Chains];
-  for (int v = 0; v < Chains; v++)
+  MlirValue sums[ReductionSums];
+  for (int v = 0; v < ReductionSums; v++)
     sums[v] = neutral(e, r, lanes);
   if (looped > 0) {
     Loop step = beginLoop(e, upTo(looped), width, sums, chains);
@@ -82,18 +77,13 @@ static void reduceRows(Emitter *e, const Reduction *r, const Tail *tail) {
     MlirValue low = takeLanes(e, total, half, 0, 1);
     total = combine(e, r, low, takeLanes(e, total, half, half, 1));
   }
-  finish(e, tail, (Position){row.index, fixed(0), 1, 1}, total);
+  finish(e, &r->tail, (Position){row.index, fixed(0), 1, 1}, total);
   endPlainLoop(e, &row);
 }
 
-void emitReduction(const Site *site, const Reduction *r, const Tail *tail) {
-  KernelInfo info = {.kind = "reduce", .flops = (double)r->input.size};
-  describeMore(&info, "%lldx%lld of %lld", (long long)r->outer, (long long)r->inner,
-               (long long)r->length);
-  describeProgram(&r->input, &info);
-  describeTail(tail, &info);
-  Emitter e = beginKernel(site, &info);
-  bool keepOrder = site->settings->strict && isFloat(r->input.element);
-  (r->inner > 1 || keepOrder ? reduceColumns : reduceRows)(&e, r, tail);
-  endKernel(&e);
+void emitReduction(Emitter *e, const Schedule *schedule) {
+  if (schedule->reduction.byColumns)
+    reduceColumns(e, &schedule->kernel->reduction, &schedule->reduction);
+  else
+    reduceRows(e, &schedule->kernel->reduction);
 }

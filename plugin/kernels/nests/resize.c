@@ -1,6 +1,5 @@
-#include "plugin/kernels/nests/resize.h"
-
-#include "plugin/kernels/nests/map.h"
+// Nearest and bilinear resampling of NHWC images.
+#include "plugin/kernels/nests/nests.h"
 
 // The inputs on either side of a sample, and their weights.
 typedef struct {
@@ -30,7 +29,7 @@ static Sample sampleAt(Emitter *e, const Resize *resize, const Resampling *axis,
   MlirValue rest = broadcast(e, indexValue(e, modulo(e, position, axis->numerator)), 1);
   rest = resizeInteger(e, rest, ElementI32);
   double unit = (double)axis->numerator;
-  if (isFloat(resize->input.element)) {
+  if (isFloat(resize->input.buffer->element)) {
     rest = convert(e, "arith.sitofp", rest, ElementF32);
     rest = binary(e, "arith.divf", rest, splatLike(e, rest, unit));
     unit = 1;
@@ -40,16 +39,16 @@ static Sample sampleAt(Emitter *e, const Resize *resize, const Resampling *axis,
   return sample;
 }
 
-static MlirValue resample(Emitter *e, const Resize *resize, const View *input, Index image,
-                          const Sample *y, const Sample *x, Position position) {
+static MlirValue resample(Emitter *e, const Resize *resize, Index image, const Sample *y,
+                          const Sample *x, Position position) {
   MlirValue sum = {NULL};
   for (int corner = 0; corner < 4; corner++) {
     Index row = plus(e, times(e, image, resize->y.size), y->inputs[corner / 2]);
     position.row = plus(e, times(e, row, resize->x.size), x->inputs[corner % 2]);
-    MlirValue value = loadView(e, input, position);
+    MlirValue value = loadView(e, &resize->input, position);
     if (!resize->bilinear)
       return value;
-    if (!isFloat(resize->input.element))
+    if (!isFloat(resize->input.buffer->element))
       value = resizeInteger(e, value, ElementI32);
     value = multiply(e, value, takeLanes(e, y->weights[corner / 2], position.lanes, 0, 0));
     value = multiply(e, value, takeLanes(e, x->weights[corner % 2], position.lanes, 0, 0));
@@ -58,14 +57,8 @@ static MlirValue resample(Emitter *e, const Resize *resize, const View *input, I
   return sum;
 }
 
-void emitResize(const Site *site, const Resize *resize, const Tail *tail) {
-  View input = materialize(site, &resize->input);
-  KernelInfo info = {.kind = "resize", .bytes = viewBytes(&input)};
-  describeMore(&info, "%lldx%lldx%lld, %lld, %s", (long long)resize->batch,
-               (long long)resize->y.outputs, (long long)resize->x.outputs,
-               (long long)resize->channels, resize->bilinear ? "bilinear" : "nearest");
-  describeTail(tail, &info);
-  Emitter kernel = beginKernel(site, &info), *e = &kernel;
+void emitResize(Emitter *e, const Schedule *schedule) {
+  const Resize *resize = &schedule->kernel->resize;
   Loop row = beginPlainLoop(e, ownShare(e, resize->batch * resize->y.outputs));
   Index image = quotient(e, row.index, resize->y.outputs);
   Sample y = sampleAt(e, resize, &resize->y, modulo(e, row.index, resize->y.outputs));
@@ -74,9 +67,8 @@ void emitResize(const Site *site, const Resize *resize, const Tail *tail) {
   Index pixel = plus(e, times(e, row.index, resize->x.outputs), column.index);
   for (Pieces p = pieces(resize->channels, e->settings->target->lanes); nextPiece(e, &p);) {
     Position position = {pixel, p.start, resize->channels, (int)p.size};
-    finish(e, tail, position, resample(e, resize, &input, image, &y, &x, position));
+    finish(e, &resize->tail, position, resample(e, resize, image, &y, &x, position));
   }
   endPlainLoop(e, &column);
   endPlainLoop(e, &row);
-  endKernel(e);
 }

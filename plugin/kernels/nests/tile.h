@@ -3,18 +3,7 @@
 #define TENSORMORPH_KERNELS_TILE_H
 
 #include "plugin/kernels/emit/memory.h"
-
-enum { MaxTileRows = 8, MaxTileVectors = 8, MaxAccumulators = MaxTileRows * MaxTileVectors };
-
-// How a product's result is cut into tiles. A panel is the columns of one tile.
-typedef struct {
-  Pieces rows, panels;
-} Tiling;
-
-// In each step a lane takes one product of f32, two of i16, or four of unsigned by signed bytes.
-static inline int factorsPerStep(Element factor) { return 4 / elementBytes(factor); }
-
-Tiling chooseTiling(const Target *target, int64_t rows, int64_t columns, Element factor);
+#include "plugin/kernels/target/microkernel.h"
 
 // Elements that are fetched into the cache, a few at each step, while a tile runs.
 typedef struct {
@@ -28,7 +17,7 @@ Fetch fetchShare(Emitter *e, Address start, int64_t count, Index share, int64_t 
 typedef struct {
   int rows, vectors;
   int64_t columns;
-  Element factor;
+  const Microkernel *microkernel;
   Address left[MaxTileRows];
   Layout steps;     // where each step's left elements lie, from the start of their row
   int64_t leftZero; // taken from left integers, unless that was done when they were staged

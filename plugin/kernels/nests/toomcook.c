@@ -1,43 +1,5 @@
 #include "plugin/kernels/nests/toomcook.h"
 
-// 5/8 and 3/2 lose several times less precision than the usual 1 and 2.
-static double pairPoint(int outputs, int pair) {
-  if (outputs == 2)
-    return 1;
-  return pair == 0 ? 0.625 : 1.5;
-}
-
-static double finitePoint(int outputs, int index) {
-  if (index == 0)
-    return 0;
-  return pairPoint(outputs, (index - 1) / 2) * (index % 2 ? 1 : -1);
-}
-
-static void filterMatrix(int outputs, double matrix[MaxPoints][3]) {
-  for (int i = 0; i <= outputs; i++) {
-    double point = finitePoint(outputs, i), scale = 1;
-    for (int other = 0; other <= outputs; other++)
-      scale *= other == i ? 1 : point - finitePoint(outputs, other);
-    matrix[i][0] = 1 / scale;
-    matrix[i][1] = point * matrix[i][0];
-    matrix[i][2] = point * matrix[i][1];
-  }
-  matrix[outputs + 1][2] = 1;
-}
-
-void transformFilter(int outputs, const double *taps, double *points) {
-  double g[MaxPoints][3] = {0};
-  filterMatrix(outputs, g);
-  for (int i = 0; i < outputs + 2; i++) {
-    double row[3];
-    for (int x = 0; x < 3; x++)
-      row[x] = (g[i][0] * taps[x]) + (g[i][1] * taps[3 + x]) + (g[i][2] * taps[6 + x]);
-    for (int j = 0; j < outputs + 2; j++)
-      points[(i * (outputs + 2)) + j] =
-          (g[j][0] * row[0]) + (g[j][1] * row[1]) + (g[j][2] * row[2]);
-  }
-}
-
 // base + factor * x
 static MlirValue addScaled(Emitter *e, MlirValue base, double factor, MlirValue x) {
   if (factor == 1 || factor == -1)

@@ -1,46 +1,67 @@
 #include "plugin/kernels/target/target.h"
 
-#include "plugin/host/bridges.h"
-#include "plugin/ir/op.h"
+#include "plugin/support/numbers.h"
 #include <string.h>
 
 #define AVX2 "\"+avx2\", \"+fma\""
 #define AVX512 AVX2 ", \"+avx512f\", \"+avx512bw\", \"+avx512dq\", \"+avx512vl\""
 
-#define PAIR_DOT_256 "llvm.x86.avx2.pmadd.wd"
-#define PAIR_DOT_512 "llvm.x86.avx512.pmaddw.d.512"
-#define QUAD_DOT_256 "llvm.x86.avx512.vpdpbusd.256"
-#define QUAD_DOT_512 "llvm.x86.avx512.vpdpbusd.512"
-
-static const Target halfAvx512 = {NULL, 8, 32, true, NULL, PAIR_DOT_256, NULL, NULL};
-static const Target halfAvx512Vnni = {NULL, 8, 32, true, NULL, PAIR_DOT_256, QUAD_DOT_256, NULL};
+// Tuned on AMD's Zen 3 and Zen 4. No other core has figures of its own yet.
+static const Costs zen = {.multiplyAddsPerCycle = 2,
+                          .loadsPerCycle = 2,
+                          .multiplyAddLatencyCycles = 4,
+                          .panelLoadCycles = 0.1,
+                          .memoryBytesPerCycle = 6,
+                          .unhiddenShare = 0.3,
+                          .wakeFlops = 4e5,
+                          .wakeBytes = 2e5,
+                          .prefetchReachBytes = 2 << 10,
+                          .gatheredLines = 128,
+                          .timelyWeightBytes = 32 << 10,
+                          .panelGroupBytes = 128 << 10,
+                          .cachedWeightBytes = 256 << 10,
+                          .smallStageBytes = 64 << 10,
+                          .largeStageBytes = 640 << 10,
+                          .smallPatchBytes = 256 << 10,
+                          .largePatchBytes = 1280 << 10,
+                          .smallestChainedBytes = 256 << 10,
+                          .largestChainWeightBytes = 64 << 10,
+                          .narrowestChainPixels = 20,
+                          .transformCycles = 3.5,
+                          .winogradTimeShare = 0.9};
 
 static const Target targets[] = {
-    {"avx512vnni", 16, 32, true, AVX512 ", \"+avx512vnni\"", PAIR_DOT_512, QUAD_DOT_512,
-     &halfAvx512Vnni},
-    {"avx512", 16, 32, true, AVX512, PAIR_DOT_512, NULL, &halfAvx512},
-    {"avxvnni", 8, 16, true, AVX2 ", \"+avxvnni\"", PAIR_DOT_256, QUAD_DOT_256, NULL},
-    {"avx2", 8, 16, true, AVX2, PAIR_DOT_256, NULL, NULL},
-    {"sse2", 4, 16, false, NULL, "llvm.x86.sse2.pmadd.wd", NULL, NULL},
-    {"neon", 4, 32, true, NULL, NULL, NULL, NULL},
-    {"scalar", 1, 16, false, NULL, NULL, NULL, NULL},
+    {"avx512vnni", 16, 8, 32, &zen, {"sse2", "fma", "vnni"}, AVX512 ", \"+avx512vnni\""},
+    {"avx512", 16, 8, 32, &zen, {"sse2", "fma"}, AVX512},
+    {"avxvnni", 8, 8, 16, &zen, {"sse2", "fma", "vnni"}, AVX2 ", \"+avxvnni\""},
+    {"avx2", 8, 8, 16, &zen, {"sse2", "fma"}, AVX2},
+    {"sse2", 4, 4, 16, &zen, {"sse2"}, NULL},
+    {"neon", 4, 4, 32, &zen, {"fma"}, NULL},
+    {"scalar", 1, 1, 16, &zen, {NULL}, NULL},
 };
 
-static const char *hostTargetName(void) {
-  if (hostCpuHas("avx512bw") && hostCpuHas("avx512dq") && hostCpuHas("avx512vl"))
-    return hostCpuHas("avx512vnni") ? "avx512vnni" : "avx512";
-  if (hostCpuHas("avx2") && hostCpuHas("fma"))
-    return hostCpuHas("avxvnni") ? "avxvnni" : "avx2";
-  if (hostCpuHas("sse2"))
-    return "sse2";
-  return hostCpuHas("neon") ? "neon" : "scalar";
-}
-
 const Target *findTarget(const char *name) {
-  if (strcmp(name, "host") == 0)
-    name = hostTargetName();
   for (int i = 0; i < COUNT_OF(targets); i++)
     if (strcmp(name, targets[i].name) == 0)
       return &targets[i];
   return NULL;
+}
+
+static const char *bestName(bool (*has)(const char *feature)) {
+  if (has("avx512bw") && has("avx512dq") && has("avx512vl"))
+    return has("avx512vnni") ? "avx512vnni" : "avx512";
+  if (has("avx2") && has("fma"))
+    return has("avxvnni") ? "avxvnni" : "avx2";
+  if (has("sse2"))
+    return "sse2";
+  return has("neon") ? "neon" : "scalar";
+}
+
+const Target *targetFor(bool (*has)(const char *feature)) { return findTarget(bestName(has)); }
+
+bool hasExtension(const Target *target, const char *extension) {
+  for (int i = 0; i < MaxExtensions && target->extensions[i]; i++)
+    if (strcmp(extension, target->extensions[i]) == 0)
+      return true;
+  return false;
 }

@@ -1,20 +1,20 @@
-// What the emitters need to know about a machine, and how the user wants code for it.
-#ifndef TENSORMORPH_KERNELS_TARGET_H
-#define TENSORMORPH_KERNELS_TARGET_H
+// What the kernels need to know about a machine, and how the user wants code for it.
+#ifndef TENSORMORPH_KERNELS_TARGET_TARGET_H
+#define TENSORMORPH_KERNELS_TARGET_TARGET_H
 
+#include "plugin/kernels/target/costs.h"
 #include <stdbool.h>
 
-enum { MaxLanes = 16, CacheLineBytes = 64 };
+enum { MaxLanes = 16, MaxExtensions = 4 };
 
-typedef struct Target {
+typedef struct {
   const char *name;
-  int lanes;            // 32-bit elements in a vector register
-  int registers;        // vector registers
-  bool fusedMultiply;   // has a fused multiply-add
-  const char *features; // for LLVM, as a list of quoted names, or NULL
-  const char *pairDot;  // LLVM's intrinsic that multiplies 16-bit lanes and adds pairs, or NULL
-  const char *quadDot;  // the one that adds four unsigned by signed bytes to a sum, or NULL
-  const struct Target *half; // the same with half as many lanes, if that is cheaper, or NULL
+  int lanes;       // 32-bit elements in a vector register
+  int narrowLanes; // in a cheaper, half as wide one, or else the same
+  int registers;   // vector registers
+  const Costs *costs;
+  const char *extensions[MaxExtensions]; // those that a microkernel may need
+  const char *features;                  // for LLVM, as a list of quoted names, or NULL
 } Target;
 
 typedef struct {
@@ -28,5 +28,10 @@ typedef struct {
 
 // NULL for an unknown name.
 const Target *findTarget(const char *name);
+
+// The best target for a processor. The function says whether it has a feature, by LLVM's name.
+const Target *targetFor(bool (*has)(const char *feature));
+
+bool hasExtension(const Target *target, const char *extension);
 
 #endif

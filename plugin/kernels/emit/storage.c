@@ -1,0 +1,107 @@
+#include "plugin/kernels/emit/storage.h"
+
+#include "plugin/ir/tensor.h"
+#include "plugin/ir/uses.h"
+#include "plugin/kernels/target/costs.h"
+#include <assert.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+MlirType scalarType(MlirContext context, Element element) {
+  if (element == ElementF32)
+    return mlirF32TypeGet(context);
+  return mlirIntegerTypeGet(context, element == ElementBool ? 1 : 8 * elementBytes(element));
+}
+
+static MlirValue build(const Builder *at, const char *name, MlirType type, MlirValue operand,
+                       const Attribute *attributes, int count) {
+  int operands = mlirValueIsNull(operand) ? 0 : 1;
+  return opResult(buildOp(at, name, type, &operand, operands, attributes, count));
+}
+
+static MlirType memrefType(const Shape *shape, MlirType element) {
+  return mlirMemRefTypeContiguousGet(element, shape->rank, shape->sizes, mlirAttributeGetNull());
+}
+
+static MlirValue readTensor(const Builder *at, MlirValue value) {
+  Tensor tensor;
+  tensorOf(value, &tensor);
+  return build(at, "bufferization.to_buffer", memrefType(&tensor.shape, tensor.elementType), value,
+               &(Attribute){"read_only", mlirUnitAttrGet(at->context)}, 1);
+}
+
+MlirOperation copyTensor(const Builder *at, MlirValue tensor) {
+  Attribute segments = {"operandSegmentSizes",
+                        mlirDenseI32ArrayGet(at->context, 3, (int32_t[]){0, 1, 0})};
+  return buildOp(at, "bufferization.alloc_tensor", mlirValueGetType(tensor), &tensor, 1, &segments,
+                 1);
+}
+
+static MlirValue allocate(const Builder *at, const Buffer *buffer) {
+  MlirType i64 = mlirIntegerTypeGet(at->context, 64);
+  Attribute attributes[] = {
+      {"operandSegmentSizes", mlirDenseI32ArrayGet(at->context, 2, (int32_t[]){0, 0})},
+      {"alignment", mlirIntegerAttrGet(i64, CacheLineBytes)},
+      {SCRATCH_ATTRIBUTE, mlirUnitAttrGet(at->context)}};
+  MlirType type = memrefType(&buffer->shape, scalarType(at->context, buffer->element));
+  return build(at, "memref.alloc", type, (MlirValue){NULL}, attributes,
+               buffer->kind == BufferScratch ? 3 : 2);
+}
+
+static void freeBlob(void *owned, const void *data, size_t size, size_t alignment) {
+  (void)data, (void)size, (void)alignment;
+  arenaFreeDetached(owned);
+}
+
+// The blob is typed as bytes, which is how constants travel best through LLVM.
+static MlirAttribute blobOf(Storage *storage, MlirContext context, const Buffer *buffer) {
+  assert(buffer->bytes);
+  if (pointerMapGet(&storage->constants, buffer) < 0) {
+    Shape bytes = {1, {bufferBytes(buffer)}};
+    arenaDetach(storage->arena, buffer->bytes);
+    MlirAttribute blob = mlirUnmanagedDenseResourceElementsAttrGet(
+        tensorType(&bytes, mlirIntegerTypeGet(context, 8)), stringRef("tensormorph.packed"),
+        buffer->bytes, (size_t)bytes.sizes[0], sizeof(int64_t), false, freeBlob, buffer->bytes);
+    pointerMapSet(storage->arena, &storage->constants, buffer, storage->blobs.count);
+    LIST_PUSH(storage->arena, storage->blobs, blob);
+  }
+  return storage->blobs.items[pointerMapGet(&storage->constants, buffer)];
+}
+
+static MlirValue define(Storage *storage, const Builder *at, const Buffer *buffer) {
+  if (buffer->kind != BufferConstant)
+    return allocate(at, buffer);
+  MlirAttribute blob = blobOf(storage, at->context, buffer);
+  return readTensor(at, build(at, "arith.constant", mlirAttributeGetType(blob), (MlirValue){NULL},
+                              &(Attribute){"value", blob}, 1));
+}
+
+static PointerMap *definedIn(Storage *storage, MlirBlock block) {
+  if (pointerMapGet(&storage->blocks, block.ptr) < 0) {
+    pointerMapSet(storage->arena, &storage->blocks, block.ptr, storage->defined.count);
+    LIST_PUSH(storage->arena, storage->defined, (PointerMap){0});
+  }
+  return &storage->defined.items[pointerMapGet(&storage->blocks, block.ptr)];
+}
+
+MlirValue bufferMemref(Storage *storage, const Builder *at, const Buffer *buffer) {
+  // Bufferization takes to_buffer for the read itself, so each kernel gets its own.
+  if (buffer->kind == BufferForeign)
+    return readTensor(at, storage->values->items[buffer->origin]);
+  PointerMap *defined = definedIn(storage, at->block);
+  if (pointerMapGet(defined, buffer) < 0) {
+    MlirValue memref = define(storage, at, buffer);
+    pointerMapSet(storage->arena, defined, buffer, storage->memrefs.count);
+    LIST_PUSH(storage->arena, storage->memrefs, memref);
+  }
+  return storage->memrefs.items[pointerMapGet(defined, buffer)];
+}
+
+void exportBuffer(Storage *storage, const Buffer *buffer, int origin) {
+  MlirValue value = storage->values->items[origin];
+  Builder at = builderBefore(definingOp(value));
+  mlirValueReplaceAllUsesOfWith(value,
+                                build(&at, "bufferization.to_tensor", mlirValueGetType(value),
+                                      bufferMemref(storage, &at, buffer),
+                                      &(Attribute){"restrict", mlirUnitAttrGet(at.context)}, 1));
+}

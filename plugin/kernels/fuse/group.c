@@ -1,0 +1,83 @@
+// Groups ops into kernels, from the last op to the first.
+//
+// An op joins a kernel if all its users are elementwise ops or reshapes of that kernel and have as
+// many elements as it has. Every value in a kernel then has the same row-major index, whatever
+// its shape, and nothing is computed twice. A kernel has at most one nest.
+#include "plugin/kernels/fuse/group.h"
+
+#include "plugin/kernels/ir/kernel.h"
+
+// Each term is emitted once for every accumulator of a tile.
+enum { MaxMembers = 48 };
+
+static bool canJoin(const Node *node) {
+  if (node->stored || node->exported || node->root->members.count >= MaxMembers)
+    return false;
+  if (node->role == RoleNest)
+    return !node->root->core;
+  return node->role == RoleElementwise || keepsOrder(node);
+}
+
+static void noteUse(Node *input, Node *user) {
+  bool inRegisters = user->root && user->role != RoleNest && sizeOf(input) == sizeOf(user);
+  if (!inRegisters || (input->uses > 0 && input->root != user->root))
+    input->stored = true;
+  input->root = user->root;
+  input->user = user;
+  input->uses++;
+}
+
+static bool worthChaining(const Costs *costs, const Window *middle, const Node *weights,
+                          const Node *between) {
+  return sizeOf(between) * elementBytes(between->element) >= costs->smallestChainedBytes &&
+         sizeOf(weights) * elementBytes(weights->element) <= costs->largestChainWeightBytes &&
+         between->shape.sizes[2] >= costs->narrowestChainPixels &&
+         middle->y.size >= 3 * spanOf(&middle->y);
+}
+
+// Whether two nests should share a kernel, if only elementwise ops lie between them, the last of
+// which gives `between`.
+static bool shouldChain(const Costs *costs, const Node *first, const Node *between,
+                        const Node *second) {
+  bool feeds = second->nest.kind == NestChannelwise;
+  const Node *convolution = feeds ? first : second, *middle = feeds ? second : first;
+  if (middle->nest.kind != NestChannelwise || convolution->nest.kind != NestConvolution ||
+      !isKnown(convolution->inputs[NestWeights]) || !shapesEqual(&first->shape, &between->shape))
+    return false;
+  const Window *w = &convolution->nest.window;
+  if (feeds ? chainedProducer(first) || suitsWinograd(w, convolution->shape.sizes[3])
+            : !isPlainAxis(&w->y) || !isPlainAxis(&w->x))
+    return false;
+  return worthChaining(costs, &middle->nest.window, convolution->inputs[NestWeights], between);
+}
+
+// Elementwise ops become their user's prologue. A nest may be chained to it.
+static bool shouldDefer(const Costs *costs, const Node *root) {
+  const Node *user = root->user;
+  if (root->exported || root->uses != 1 || user->role != RoleNest ||
+      user->inputs[NestInput] != root)
+    return false;
+  return !root->core || shouldChain(costs, root->core, root, user);
+}
+
+void groupNodes(Arena *arena, const Costs *costs, const NodeList *nodes) {
+  for (int i = nodes->count - 1; i >= 0; i--) {
+    Node *node = nodes->items[i];
+    if (!isLive(node))
+      continue;
+    if (!canJoin(node))
+      node->root = node->role == RoleNest || node->role == RoleElementwise ? node : NULL;
+    if (node->root) {
+      LIST_PUSH(arena, node->root->members, node);
+      if (node->role == RoleNest)
+        node->root->core = node;
+    }
+    for (int k = 0; k < node->inputCount; k++)
+      if (node->inputs[k])
+        noteUse(node->inputs[k], node);
+  }
+  for (int i = 0; i < nodes->count; i++) {
+    Node *node = nodes->items[i];
+    node->deferred = node->root == node && shouldDefer(costs, node);
+  }
+}

@@ -1,0 +1,119 @@
+#include "plugin/kernels/fuse/links.h"
+
+#include "plugin/kernels/fuse/phases.h"
+#include <assert.h>
+
+static View broadcastBias(const Node *node) {
+  View bias = node->inputs[NestBias]->view;
+  int64_t size = sizeOf(node->inputs[NestBias]);
+  tileView(&bias, &(Shape){1, {size}}, &(Shape){1, {sizeOf(node)}});
+  return bias;
+}
+
+// With the weights as the op has them.
+static Product productOf(const Link *link) {
+  const Node *node = link->node;
+  return (Product){.kind = node->kind,
+                   .window = node->nest.window,
+                   .columns = node->shape.sizes[node->shape.rank - 1],
+                   .input = link->input,
+                   .weights = node->inputs[NestWeights]->view,
+                   .bias = node->kind == OpMatmul ? (View){0} : broadcastBias(node),
+                   .inputZero = node->nest.inputZero,
+                   .weightZero = node->nest.weightZero,
+                   .tail = link->tail};
+}
+
+static const Product *convolutionOf(Sequence *sequence, const Link *link) {
+  Product *product = ARENA_NEW(sequence->arena, Product, 1);
+  *product = productOf(link);
+  Shape matrix = {2, {product->columns, depthOf(product)}};
+  while (!transposeView(&product->weights, &matrix, (int64_t[]){1, 0}))
+    product->weights = denseCopy(sequence, &product->weights);
+  return product;
+}
+
+static Channelwise channelwiseOf(Sequence *sequence, const Link *link) {
+  const Node *node = link->node;
+  const Nest *nest = &node->nest;
+  Channelwise op = {.kind = node->kind,
+                    .window = nest->window,
+                    .multiplier = node->shape.sizes[3] / nest->window.channels,
+                    .inputZero = nest->inputZero,
+                    .weightZero = nest->weightZero,
+                    .outputZero = nest->outputZero,
+                    .ignoreNan = nest->ignoreNan,
+                    .tail = link->tail};
+  Shape shape = inputShape(&nest->window);
+  op.input = materializeRows(sequence, &link->input, &shape, op.strides);
+  if (node->kind == OpDepthwiseConv2d) {
+    op.weights = node->inputs[NestWeights]->view;
+    op.bias = broadcastBias(node);
+  }
+  return op;
+}
+
+static void addChain(Sequence *sequence, const Link *links, int count) {
+  const Link *middle = links->node->nest.kind == NestChannelwise ? links : links + 1;
+  assert(middle->node->nest.kind == NestChannelwise && middle + 2 >= links + count);
+  Chain chain = {0};
+  if (middle > links)
+    chain.before = convolutionOf(sequence, links);
+  if (middle + 1 < links + count)
+    chain.after = convolutionOf(sequence, middle + 1);
+  chain.middle = channelwiseOf(sequence, middle);
+  addKernel(sequence, KernelChain)->chain = chain;
+}
+
+static void addReduction(Sequence *sequence, const Link *link) {
+  const Node *node = link->node;
+  const int64_t *sizes = node->inputs[NestInput]->shape.sizes;
+  Reduction r = {.kind = node->kind,
+                 .outer = 1,
+                 .length = sizes[node->nest.axis],
+                 .input = link->input,
+                 .ignoreNan = node->nest.ignoreNan,
+                 .tail = link->tail};
+  for (int axis = 0; axis < node->nest.axis; axis++)
+    r.outer *= sizes[axis];
+  r.inner = sizeOf(node) / r.outer;
+  addKernel(sequence, KernelReduction)->reduction = r;
+}
+
+static void addResize(Sequence *sequence, const Link *link) {
+  const Node *node = link->node;
+  Resize resize = {.batch = node->shape.sizes[0],
+                   .channels = node->shape.sizes[3],
+                   .y = node->nest.y,
+                   .x = node->nest.x,
+                   .bilinear = node->nest.bilinear,
+                   .input = materialize(sequence, &link->input),
+                   .tail = link->tail};
+  addKernel(sequence, KernelResize)->resize = resize;
+}
+
+void addLinks(Sequence *sequence, const Link *links, int count) {
+  Product product;
+  switch (count > 1 ? NestChannelwise : links->node->nest.kind) {
+  case NestConvolution:
+    product = *convolutionOf(sequence, links);
+    addKernel(sequence, KernelProduct)->product = product;
+    break;
+  case NestMatmul:
+    addKernel(sequence, KernelProduct)->product = productOf(links);
+    break;
+  case NestTransposed:
+    product = productOf(links);
+    addPhases(sequence, &product);
+    break;
+  case NestChannelwise:
+    addChain(sequence, links, count);
+    break;
+  case NestReduction:
+    addReduction(sequence, links);
+    break;
+  case NestResize:
+    addResize(sequence, links);
+    break;
+  }
+}

@@ -1,0 +1,55 @@
+#include "plugin/kernels/ir/kernel.h"
+
+#include <assert.h>
+
+enum { FewestWinogradChannels = 8 };
+
+static bool isThreeTaps(const Axis *axis) {
+  return axis->taps == 3 && axis->dilation == 1 && axis->stride == 1;
+}
+
+bool suitsWinograd(const Window *w, int64_t columns) {
+  return isThreeTaps(&w->y) && isThreeTaps(&w->x) &&
+         smaller(w->channels, columns) >= FewestWinogradChannels;
+}
+
+Kernel *addKernel(Sequence *sequence, KernelKind kind) {
+  Kernel *kernel = ARENA_NEW(sequence->arena, Kernel, 1);
+  kernel->kind = kind;
+  kernel->origin = sequence->origin;
+  LIST_PUSH(sequence->arena, sequence->kernels, kernel);
+  return kernel;
+}
+
+void copyView(Sequence *sequence, const View *from, const View *to) {
+  assert(layoutSize(&from->layout) == layoutSize(&to->layout));
+  addKernel(sequence, KernelMap)->map = (Tail){loadProgram(sequence->arena, from), *to};
+}
+
+static View compute(Sequence *sequence, const Program *program) {
+  View output =
+      newBuffer(sequence->arena, BufferOwned, program->element, &(Shape){1, {program->size}});
+  addKernel(sequence, KernelMap)->map = (Tail){*program, output};
+  return output;
+}
+
+View denseCopy(Sequence *sequence, const View *view) {
+  if (isConstant(view))
+    return denseConstant(sequence->constants, view);
+  Program program = loadProgram(sequence->arena, view);
+  return compute(sequence, &program);
+}
+
+View materialize(Sequence *sequence, const Program *program) {
+  return plainView(program) ? *plainView(program) : compute(sequence, program);
+}
+
+View materializeRows(Sequence *sequence, const Program *program, const Shape *shape,
+                     int64_t *strides) {
+  View view = materialize(sequence, program);
+  if (!axisStrides(&view.layout, shape, strides) || strides[shape->rank - 1] != 1) {
+    view = denseCopy(sequence, &view);
+    axisStrides(&view.layout, shape, strides);
+  }
+  return view;
+}

@@ -1,0 +1,54 @@
+#include "plugin/kernels/nests/dot.h"
+
+#include "plugin/ir/uses.h"
+#include <assert.h>
+#include <mlir-c/BuiltinAttributes.h>
+
+typedef struct {
+  const Microkernel *microkernel;
+  MlirValue sum, inputs, weights;
+} Dot;
+
+// The result has the type of the sum.
+static MlirValue callIntrinsic(Emitter *e, const Dot *dot, const MlirValue *operands, int count) {
+  const char *name = intrinsicFor(dot->microkernel, lanesOf(dot->sum));
+  Attribute attributes[] = {
+      {"intrin", mlirStringAttrGet(e->context, stringRef(name))},
+      {"operandSegmentSizes", mlirDenseI32ArrayGet(e->context, 2, (int32_t[]){count, 0})},
+      {"op_bundle_sizes", mlirDenseI32ArrayGet(e->context, 0, NULL)}};
+  return opResult(buildOp(&e->at, "llvm.call_intrinsic", mlirValueGetType(dot->sum), operands,
+                          count, attributes, COUNT_OF(attributes)));
+}
+
+static MlirValue floatDot(Emitter *e, const Dot *dot) {
+  return multiplyAdd(e, dot->inputs, dot->weights, dot->sum);
+}
+
+// An instruction that takes the sum, the inputs and the weights.
+static MlirValue accumulatingDot(Emitter *e, const Dot *dot) {
+  return callIntrinsic(e, dot, (MlirValue[]){dot->sum, dot->inputs, dot->weights}, 3);
+}
+
+// An instruction that only multiplies and adds up each group.
+static MlirValue separateDot(Emitter *e, const Dot *dot) {
+  return add(e, dot->sum, callIntrinsic(e, dot, (MlirValue[]){dot->inputs, dot->weights}, 2));
+}
+
+static MlirValue widenedPairs(Emitter *e, const Dot *dot) {
+  MlirValue inputs = resizeInteger(e, dot->inputs, ElementI32);
+  MlirValue products = multiply(e, inputs, resizeInteger(e, dot->weights, ElementI32));
+  MlirValue even = takeLanes(e, products, lanesOf(dot->sum), 0, 2);
+  return add(e, dot->sum, add(e, even, takeLanes(e, products, lanesOf(dot->sum), 1, 2)));
+}
+
+static MlirValue (*const emitters[])(Emitter *e, const Dot *dot) = {
+#define MICROKERNEL(emitter, ...) emitter,
+#include "plugin/kernels/target/microkernels.def"
+};
+
+MlirValue emitDot(Emitter *e, const Microkernel *microkernel, MlirValue sum, MlirValue inputs,
+                  MlirValue weights) {
+  assert(lanesOf(weights) == lanesOf(sum) * microkernel->group);
+  assert(elementIn(inputs) == microkernel->factor && elementIn(sum) == microkernel->sum);
+  return emitters[microkernelRow(microkernel)](e, &(Dot){microkernel, sum, inputs, weights});
+}

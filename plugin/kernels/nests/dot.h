@@ -1,0 +1,12 @@
+// The emitters that microkernels.def names.
+#ifndef TENSORMORPH_KERNELS_NESTS_DOT_H
+#define TENSORMORPH_KERNELS_NESTS_DOT_H
+
+#include "plugin/kernels/emit/vector.h"
+#include "plugin/kernels/target/microkernel.h"
+
+// Adds to each lane of `sum` the products of its group of inputs and weights.
+MlirValue emitDot(Emitter *e, const Microkernel *microkernel, MlirValue sum, MlirValue inputs,
+                  MlirValue weights);
+
+#endif

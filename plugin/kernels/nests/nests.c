@@ -1,0 +1,13 @@
+#include "plugin/kernels/nests/nests.h"
+
+void emitSchedule(Storage *storage, const Settings *settings, const Schedule *schedule) {
+  static NestEmitter *const nests[] = {
+      [ByMap] = emitMap,     [ByTiles] = emitProduct,       [ByWinograd] = emitWinograd,
+      [ByChain] = emitChain, [ByReduction] = emitReduction, [ByResize] = emitResize};
+  Origin origin = schedule->kernel->origin;
+  Builder at = builderBefore(definingOp(storage->values->items[origin.place]));
+  at.location = mlirOperationGetLocation(definingOp(storage->values->items[origin.location]));
+  Emitter e = beginKernel(storage, settings, at, &schedule->summary, schedule->threads);
+  nests[schedule->algorithm](&e, schedule);
+  endKernel(&e);
+}

@@ -1,0 +1,135 @@
+#include "plugin/kernels/pack/bytes.h"
+
+#include "plugin/kernels/pack/filters.h"
+#include "plugin/kernels/pack/matrix.h"
+#include <assert.h>
+#include <string.h>
+
+enum { Taps = 9 };
+
+// Where a recipe's elements go.
+typedef struct {
+  void *bytes;
+  Element element;
+  double zero;
+} Output;
+
+static void put(const Output *out, int64_t index, int64_t step, const double *values, int count) {
+  if (out->element == ElementF32) {
+    for (int i = 0; i < count; i++)
+      ((float *)out->bytes)[index + (i * step)] = (float)(values[i] - out->zero);
+    return;
+  }
+  for (int i = 0; i < count; i++) {
+    int32_t value = (int32_t)(values[i] - out->zero);
+    if (out->element == ElementI32)
+      ((int32_t *)out->bytes)[index + (i * step)] = value;
+    else if (out->element == ElementI16)
+      ((int16_t *)out->bytes)[index + (i * step)] = (int16_t)value;
+    else
+      ((int8_t *)out->bytes)[index + (i * step)] = (int8_t)value;
+  }
+}
+
+static void writeStored(const Buffer *buffer, void *bytes) {
+  Stored stored = buffer->recipe->stored;
+  if (buffer->element != ElementBool) {
+    memcpy(bytes, stored.data, (size_t)bufferBytes(buffer));
+    return;
+  }
+  for (int64_t i = 0; i < bufferBytes(buffer); i++)
+    ((char *)bytes)[i] = (char)storedInteger(stored, i);
+}
+
+static void writeCopy(const Output *out, const View *source) {
+  int64_t columns = innermostDigit(&source->layout).size,
+          rows = layoutSize(&source->layout) / columns;
+  double values[MostRead];
+  for (int64_t first = 0; first < columns; first += MostRead) {
+    Strip strip = stripOf(source, columns, first, smaller(MostRead, columns - first));
+    for (int64_t row = 0; row < rows; row++) {
+      readStrip(&strip, row, values);
+      put(out, (row * columns) + first, 1, values, strip.count);
+    }
+  }
+}
+
+static void writePanels(const Output *out, const View *source, const Panels *p) {
+  int64_t depth = layoutSize(&source->layout) / p->columns, paddedRun = roundUp(p->run, p->group);
+  int64_t columnElements = depth / p->run * paddedRun;
+  double values[MostRead];
+  for (int64_t first = 0; first < p->columns; first += p->width) {
+    Strip strip = stripOf(source, p->columns, first, smaller(p->width, p->columns - first));
+    int64_t stepElements = roundUp(strip.count, p->lanes) * p->group;
+    for (int64_t row = 0; row < depth; row++) {
+      int64_t slot = (row / p->run * paddedRun) + (row % p->run);
+      readStrip(&strip, row, values);
+      put(out, (first * columnElements) + (slot / p->group * stepElements) + (slot % p->group),
+          p->group, values, strip.count);
+    }
+  }
+}
+
+// The sums wrap around, as those of the kernel do.
+static void writeColumnSums(uint32_t *sums, const Recipe *recipe) {
+  int64_t columns = recipe->panels.columns, depth = layoutSize(&recipe->source.layout) / columns;
+  double values[MostRead];
+  for (int64_t first = 0; first < columns; first += MostRead) {
+    Strip strip = stripOf(&recipe->source, columns, first, smaller(MostRead, columns - first));
+    for (int64_t row = 0; row < depth; row++) {
+      readStrip(&strip, row, values);
+      for (int i = 0; i < strip.count; i++)
+        sums[first + i] += (uint32_t)(recipe->factor * (int64_t)values[i]);
+    }
+  }
+}
+
+static void writeWinograd(float *packed, const Recipe *recipe) {
+  const Panels *p = &recipe->panels;
+  FilterTransform transform = filterTransform(recipe->outputs);
+  int64_t channels = layoutSize(&recipe->source.layout) / p->columns / Taps;
+  int count = patchPoints(recipe->outputs);
+  double rows[Taps][MostRead], taps[Taps], points[MaxPoints * MaxPoints];
+  for (int64_t first = 0; first < p->columns; first += p->width) {
+    Strip strip =
+        stripOf(&recipe->source, p->columns, first, smaller(p->width, p->columns - first));
+    int64_t padded = roundUp(strip.count, p->lanes);
+    for (int64_t channel = 0; channel < channels; channel++) {
+      for (int tap = 0; tap < Taps; tap++)
+        readStrip(&strip, (tap * channels) + channel, rows[tap]);
+      float *to = packed + (first * channels * count) + (channel * padded);
+      for (int column = 0; column < strip.count; column++) {
+        for (int tap = 0; tap < Taps; tap++)
+          taps[tap] = rows[tap][column];
+        transformFilter(&transform, taps, points);
+        for (int point = 0; point < count; point++)
+          to[(point * channels * padded) + column] = (float)points[point];
+      }
+    }
+  }
+}
+
+void writeConstant(const Buffer *buffer, void *bytes) {
+  const Recipe *recipe = buffer->recipe;
+  Output out = {bytes, buffer->element, (double)recipe->zero};
+  switch (recipe->kind) {
+  case RecipeStored:
+    writeStored(buffer, bytes);
+    break;
+  case RecipeZeros:
+    break;
+  case RecipeCopy:
+    writeCopy(&out, &recipe->source);
+    break;
+  case RecipePanels:
+    writePanels(&out, &recipe->source, &recipe->panels);
+    break;
+  case RecipeColumnSums:
+    assert(buffer->element == ElementI32);
+    writeColumnSums(bytes, recipe);
+    break;
+  case RecipeWinograd:
+    writeWinograd(bytes, recipe);
+    break;
+  }
+}

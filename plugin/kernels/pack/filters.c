@@ -1,0 +1,34 @@
+#include "plugin/kernels/pack/filters.h"
+
+static double finitePoint(int outputs, int index) {
+  if (index == 0)
+    return 0;
+  return pairPoint(outputs, (index - 1) / 2) * (index % 2 ? 1 : -1);
+}
+
+FilterTransform filterTransform(int outputs) {
+  FilterTransform transform = {.outputs = outputs};
+  for (int i = 0; i <= outputs; i++) {
+    double point = finitePoint(outputs, i), scale = 1;
+    for (int other = 0; other <= outputs; other++)
+      scale *= other == i ? 1 : point - finitePoint(outputs, other);
+    transform.g[i][0] = 1 / scale;
+    transform.g[i][1] = point * transform.g[i][0];
+    transform.g[i][2] = point * transform.g[i][1];
+  }
+  transform.g[outputs + 1][2] = 1;
+  return transform;
+}
+
+void transformFilter(const FilterTransform *transform, const double *taps, double *points) {
+  const double (*g)[3] = transform->g;
+  int outputs = transform->outputs;
+  for (int i = 0; i < outputs + 2; i++) {
+    double row[3];
+    for (int x = 0; x < 3; x++)
+      row[x] = (g[i][0] * taps[x]) + (g[i][1] * taps[3 + x]) + (g[i][2] * taps[6 + x]);
+    for (int j = 0; j < outputs + 2; j++)
+      points[(i * (outputs + 2)) + j] =
+          (g[j][0] * row[0]) + (g[j][1] * row[1]) + (g[j][2] * row[2]);
+  }
+}

@@ -1,0 +1,76 @@
+#include "plugin/kernels/pack/pack.h"
+
+#include "plugin/kernels/pack/bytes.h"
+#include <assert.h>
+
+void packView(Arena *arena, const View *view) {
+  Buffer *buffer = view->buffer;
+  assert(!buffer || staysInside(view));
+  if (!buffer || !isConstant(view) || buffer->bytes)
+    return;
+  buffer->bytes = arenaDetachable(arena, (size_t)bufferBytes(buffer));
+  writeConstant(buffer, buffer->bytes);
+}
+
+static void packProgram(Arena *arena, const Program *program) {
+  for (int i = 0; i < program->count; i++)
+    packView(arena, &program->terms[i].view);
+}
+
+static void packProduct(Arena *arena, const ProductSchedule *s) {
+  if (!s)
+    return;
+  packProgram(arena, &s->product.input);
+  packView(arena, s->packed.buffer ? &s->packed : &s->product.weights);
+  packView(arena, &s->offsets);
+  packView(arena, &s->product.bias);
+  packProgram(arena, &s->product.tail.program);
+}
+
+static void packWinograd(Arena *arena, const WinogradSchedule *s) {
+  const View *views[] = {&s->input, &s->zeros, &s->packed, &s->direct, &s->product->bias};
+  for (int i = 0; i < COUNT_OF(views); i++)
+    packView(arena, views[i]);
+  packProgram(arena, &s->product->tail.program);
+}
+
+static void packChain(Arena *arena, const ChainSchedule *s) {
+  const Channelwise *op = &s->middle.op;
+  packProduct(arena, s->before);
+  packView(arena, &op->input);
+  packView(arena, &op->weights);
+  packView(arena, &op->bias);
+  packProgram(arena, &op->tail.program);
+  packProduct(arena, s->after);
+}
+
+static void packSchedule(Arena *arena, const Schedule *s) {
+  const Kernel *kernel = s->kernel;
+  switch (s->algorithm) {
+  case ByMap:
+    packProgram(arena, &kernel->map.program);
+    break;
+  case ByTiles:
+    packProduct(arena, &s->product);
+    break;
+  case ByWinograd:
+    packWinograd(arena, &s->winograd);
+    break;
+  case ByChain:
+    packChain(arena, &s->chain);
+    break;
+  case ByReduction:
+    packProgram(arena, &kernel->reduction.input);
+    packProgram(arena, &kernel->reduction.tail.program);
+    break;
+  case ByResize:
+    packView(arena, &kernel->resize.input);
+    packProgram(arena, &kernel->resize.tail.program);
+    break;
+  }
+}
+
+void packConstants(Arena *arena, const ScheduleList *schedules) {
+  for (int i = 0; i < schedules->count; i++)
+    packSchedule(arena, schedules->items[i]);
+}

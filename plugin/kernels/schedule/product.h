@@ -1,0 +1,51 @@
+// How a product is cut up, and its weights packed to match. From the outside in:
+//   matrices  of a batch with weights of its own
+//   blocks    of rows, staged together
+//   groups    of panels that fit the second-level cache, while the next group is fetched
+//   tiles     of rows, each of which meets every panel of the group
+#ifndef TENSORMORPH_KERNELS_SCHEDULE_PRODUCT_H
+#define TENSORMORPH_KERNELS_SCHEDULE_PRODUCT_H
+
+#include "plugin/kernels/ir/kernel.h"
+#include "plugin/kernels/schedule/tiling.h"
+
+// A product reads its input in place if it can. One that must be padded, widened or computed first
+// is staged a few rows at a time, in scratch that stays in the cache.
+typedef enum {
+  InPlace,
+  StagedPixels, // NHWC
+  StagedPlanes, // the input keeps its channels apart, so each staged row does too
+} Staging;
+
+// What the threads share out.
+typedef enum { SplitMatrices, SplitTiles, SplitPanels } Split;
+
+typedef struct {
+  Product product; // with all its pixels along one axis, if the window does not slide
+  const Microkernel *microkernel;
+  int64_t factorZero;     // tiles multiply the input less this
+  int64_t matrices, rows; // no tile has rows of two matrices
+  Staging staging;
+  int64_t planeStrides[4]; // of an input that is staged in planes
+  Layout rowStarts, steps; // in the input, or in its staged form
+  int64_t run;             // consecutive elements of the depth, which steps take in groups
+  Tiling tiling;
+  int64_t columnElements; // of packed weights
+  int64_t groupPanels, blockTiles;
+  int64_t stagedElements; // the scratch of one block
+  bool fetchesPanels;
+  Split split;
+  View packed;  // no buffer if the weights are packed when the code runs
+  View offsets; // what each column's sum needs if the padding is not zero
+} ProductSchedule;
+
+// What a padded element, or any other that stands for zero, is as a factor.
+static inline int64_t paddingOf(const ProductSchedule *s) {
+  return s->product.inputZero - s->factorZero;
+}
+
+// With `byImageRow`, each row of the output images is a matrix, to be computed when it is needed.
+ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
+                                const Product *product, bool byImageRow, int threads);
+
+#endif

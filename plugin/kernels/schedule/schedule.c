@@ -1,0 +1,99 @@
+#include "plugin/kernels/schedule/schedule.h"
+
+// With this many rows for each thread, their shares are even enough.
+enum { RowsPerThread = 4 };
+
+typedef struct {
+  const Settings *settings;
+  Arena *arena;
+  Constants *constants;
+  ScheduleList schedules;
+} Scheduler;
+
+static Schedule *addSchedule(Scheduler *scheduler, const Kernel *kernel, Algorithm algorithm,
+                             Summary summary) {
+  Schedule *s = ARENA_NEW(scheduler->arena, Schedule, 1);
+  s->kernel = kernel;
+  s->algorithm = algorithm;
+  s->summary = summary;
+  s->threads = threadsFor(scheduler->settings, &summary);
+  LIST_PUSH(scheduler->arena, scheduler->schedules, s);
+  return s;
+}
+
+static void addMap(Scheduler *scheduler, const Kernel *kernel) {
+  const Target *target = scheduler->settings->target;
+  const Program *program = &kernel->map.program;
+  Schedule *s = addSchedule(scheduler, kernel, ByMap, summarizeMap(&kernel->map));
+  MapSchedule *map = &s->map;
+  map->columns = programRun(program, evenRun(&kernel->map.output.layout, program->size));
+  map->rows = program->size / map->columns;
+  map->vectors = cutInto(map->columns, target->lanes);
+  map->stripVectors =
+      programGathers(program) ? target->costs->gatheredLines / target->lanes : map->vectors.count;
+  map->splitsRows =
+      map->rows >= (int64_t)RowsPerThread * s->threads || map->rows > map->vectors.count;
+}
+
+static void addWinograd(Scheduler *scheduler, const Kernel *kernel, int outputs) {
+  Sequence before = {scheduler->arena, scheduler->constants, .origin = kernel->origin};
+  Summary summary;
+  WinogradSchedule winograd =
+      scheduleWinograd(scheduler->settings, &before, &kernel->product, outputs, &summary);
+  for (int i = 0; i < before.kernels.count; i++)
+    addMap(scheduler, before.kernels.items[i]);
+  addSchedule(scheduler, kernel, ByWinograd, summary)->winograd = winograd;
+}
+
+static void addProduct(Scheduler *scheduler, const Kernel *kernel) {
+  int outputs = fastestPatch(scheduler->settings, &kernel->product);
+  if (outputs > 0) {
+    addWinograd(scheduler, kernel, outputs);
+    return;
+  }
+  Schedule *s = addSchedule(scheduler, kernel, ByTiles, summarizeProduct(&kernel->product));
+  s->product = scheduleProduct(scheduler->settings, scheduler->constants, &kernel->product, false,
+                               s->threads);
+}
+
+static const ProductSchedule *scheduleLink(Scheduler *scheduler, const Product *product) {
+  if (!product)
+    return NULL;
+  ProductSchedule *s = ARENA_NEW(scheduler->arena, ProductSchedule, 1);
+  *s = scheduleProduct(scheduler->settings, scheduler->constants, product, true, 1);
+  return s;
+}
+
+static void addChain(Scheduler *scheduler, const Kernel *kernel) {
+  const Chain *chain = &kernel->chain;
+  ChainSchedule *s = &addSchedule(scheduler, kernel, ByChain, summarizeChain(chain))->chain;
+  s->before = scheduleLink(scheduler, chain->before);
+  s->middle = scheduleChannelwise(scheduler->constants, &chain->middle, chain->before != NULL);
+  s->after = scheduleLink(scheduler, chain->after);
+}
+
+static void addReduction(Scheduler *scheduler, const Kernel *kernel) {
+  const Settings *settings = scheduler->settings;
+  const Reduction *r = &kernel->reduction;
+  ReductionSchedule *s =
+      &addSchedule(scheduler, kernel, ByReduction, summarizeReduction(r))->reduction;
+  s->byColumns = r->inner > 1 || (settings->strict && isFloat(r->input.element));
+  s->strips = cutInto(r->inner, (int64_t)ReductionSums * settings->target->lanes);
+  s->splitsOuter = r->outer >= s->strips.count;
+}
+
+static void addResize(Scheduler *scheduler, const Kernel *kernel) {
+  addSchedule(scheduler, kernel, ByResize, summarizeResize(&kernel->resize));
+}
+
+ScheduleList scheduleKernels(const Settings *settings, const Sequence *sequence) {
+  static void (*const add[])(Scheduler *, const Kernel *) = {[KernelMap] = addMap,
+                                                             [KernelProduct] = addProduct,
+                                                             [KernelChain] = addChain,
+                                                             [KernelReduction] = addReduction,
+                                                             [KernelResize] = addResize};
+  Scheduler scheduler = {settings, sequence->arena, .constants = sequence->constants};
+  for (int i = 0; i < sequence->kernels.count; i++)
+    add[sequence->kernels.items[i]->kind](&scheduler, sequence->kernels.items[i]);
+  return scheduler.schedules;
+}

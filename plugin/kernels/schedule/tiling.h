@@ -1,0 +1,23 @@
+// How a product's result is cut into tiles that fit the registers.
+#ifndef TENSORMORPH_KERNELS_SCHEDULE_TILING_H
+#define TENSORMORPH_KERNELS_SCHEDULE_TILING_H
+
+#include "plugin/kernels/schedule/cut.h"
+#include "plugin/kernels/target/microkernel.h"
+
+// A panel is the columns of one tile.
+typedef struct {
+  Cut rows, panels;
+} Tiling;
+
+// The tallest tiles whose panels are that many vectors wide.
+Tiling tilingOf(const Target *target, const Microkernel *microkernel, int64_t rows, int64_t columns,
+                int vectors);
+
+// What one step of all tiles takes.
+double tilingCycles(const Target *target, const Tiling *tiling);
+
+Tiling fastestTiling(const Target *target, const Microkernel *microkernel, int64_t rows,
+                     int64_t columns);
+
+#endif

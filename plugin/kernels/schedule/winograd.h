@@ -1,0 +1,33 @@
+// A 3x3 convolution as one matrix product for each point of a transformed patch.
+//
+// For a block of patches: transform the inputs; then for each panel, multiply at every point and
+// transform back. The transforms would smear a NaN or an infinity over its patch, so a patch that
+// is not finite is computed again the direct way.
+#ifndef TENSORMORPH_KERNELS_SCHEDULE_WINOGRAD_H
+#define TENSORMORPH_KERNELS_SCHEDULE_WINOGRAD_H
+
+#include "plugin/kernels/ir/kernel.h"
+#include "plugin/kernels/schedule/summary.h"
+#include "plugin/kernels/schedule/tiling.h"
+
+typedef struct {
+  const Product *product;
+  const Microkernel *microkernel;
+  int outputs, points;           // of a patch: along one side, and in all
+  int64_t down, across, patches; // in an image, and in the batch
+  Tiling tiling;
+  int64_t blockTiles;
+  bool splitsPanels; // among the threads, which otherwise split the tiles
+  View input, zeros, packed, direct;
+  int64_t strides[4];                     // of the input
+  int64_t transformedPlane, productPlane; // elements of scratch for each point
+} WinogradSchedule;
+
+// The outputs along one side of the patch that is expected to be fastest; zero for no Winograd.
+int fastestPatch(const Settings *settings, const Product *product);
+
+// An input that is not in memory with dense channels gets a kernel in `before` that puts it there.
+WinogradSchedule scheduleWinograd(const Settings *settings, Sequence *before,
+                                  const Product *product, int outputs, Summary *summary);
+
+#endif

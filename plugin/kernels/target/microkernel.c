@@ -1,0 +1,35 @@
+#include "plugin/kernels/target/microkernel.h"
+
+#include "plugin/support/numbers.h"
+#include <assert.h>
+#include <stddef.h>
+
+static const Microkernel microkernels[] = {
+#define MICROKERNEL(emitter, ...) {__VA_ARGS__},
+#include "plugin/kernels/target/microkernels.def"
+};
+
+const char *intrinsicFor(const Microkernel *microkernel, int lanes) {
+  assert(lanes <= MaxLanes);
+  return microkernel->intrinsics[lanes / 8];
+}
+
+static bool runsOn(const Microkernel *microkernel, const Settings *settings) {
+  if (microkernel->extension && !hasExtension(settings->target, microkernel->extension))
+    return false;
+  return settings->intrinsics || !intrinsicFor(microkernel, settings->target->lanes);
+}
+
+const Microkernel *findMicrokernel(const Settings *settings, Element input, Element weights,
+                                   bool hasWeightZero) {
+  for (int i = 0; i < COUNT_OF(microkernels); i++) {
+    const Microkernel *row = &microkernels[i];
+    assert(row->group * elementBytes(row->factor) == elementBytes(row->sum));
+    if (row->input == input && row->weights == weights && runsOn(row, settings) &&
+        (!hasWeightZero || elementBytes(row->factor) > elementBytes(weights)))
+      return row;
+  }
+  return NULL;
+}
+
+int microkernelRow(const Microkernel *microkernel) { return (int)(microkernel - microkernels); }
