@@ -17,6 +17,8 @@ from tensormorph.tune.measurements import Measurement, Store
 from tensormorph.tune.patterns import FAMILIES
 from tensormorph.tune.training import Floats
 
+FORMAT = "tensormorph-profile"
+VERSION = 1
 PLOT_NAME = "held-out.png"
 
 Predictions = Mapping[str, tuple[Sequence[Measurement], Floats]]
@@ -79,8 +81,8 @@ def write(store: Store) -> dict[str, Any]:
             predictions[family] = held_out, training.predict(forest, rows)
 
     manifest: dict[str, Any] = {
-        "format": "tensormorph-profile",
-        "version": 1,
+        "format": FORMAT,
+        "version": VERSION,
         **asdict(store.setup),
         "training_samples": len(trained_on),
         "forests": {family: f"{family}.json" for family in FAMILIES},
