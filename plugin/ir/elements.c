@@ -1,6 +1,5 @@
 #include "plugin/ir/elements.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,33 +16,6 @@ Constant elementsAsConstant(const Elements *elements) {
                     .splat = elements->count == 1};
 }
 
-double highestValue(Element element) {
-  static const double highest[] = {
-      [ElementBool] = 1,          [ElementI8] = INT8_MAX,       [ElementI16] = INT16_MAX,
-      [ElementI32] = INT32_MAX,   [ElementI64] = 0x1p63 - 1024, [ElementF16] = 65504,
-      [ElementBF16] = 0x1.FEp127, [ElementF32] = FLT_MAX};
-  return highest[element];
-}
-
-double lowestValue(Element element) {
-  if (element == ElementBool)
-    return 0;
-  return isFloat(element) ? -highestValue(element) : -ldexp(1, (8 * elementBytes(element)) - 1);
-}
-
-double smallestNormal(Element element) { return element == ElementF16 ? 0x1p-14 : FLT_MIN; }
-
-double roundToElement(Element element, double value) {
-  if (element == ElementF32)
-    return (float)value;
-  if (!isfinite(value))
-    return value;
-  int fractionBits = element == ElementF16 ? 10 : 7;
-  double step = ldexp(1, ilogb(fmax(fabs(value), smallestNormal(element))) - fractionBits);
-  double rounded = nearbyint(value / step) * step;
-  return fabs(rounded) > highestValue(element) ? copysign(INFINITY, value) : rounded;
-}
-
 bool fitsElement(Element element, double value) {
   if (isFloat(element))
     return isfinite(roundToElement(element, value));
@@ -52,41 +24,11 @@ bool fitsElement(Element element, double value) {
 }
 
 void elementsSetInteger(const Elements *elements, int64_t index, int64_t value) {
-  switch (elementBytes(elements->tensor.element)) {
-  case 1:
-    ((uint8_t *)elements->data)[index] = (uint8_t)value;
-    break;
-  case 2:
-    ((uint16_t *)elements->data)[index] = (uint16_t)value;
-    break;
-  case 4:
-    ((uint32_t *)elements->data)[index] = (uint32_t)value;
-    break;
-  default:
-    ((int64_t *)elements->data)[index] = value;
-  }
-}
-
-// The value is already rounded to f16. Scaled by 2^-112, a float has the exponent bias of an f16.
-static uint32_t halfBits(double value) {
-  float scaled = (float)ldexp(fabs(value), -112);
-  uint32_t bits = 0;
-  memcpy(&bits, &scaled, sizeof bits);
-  return (signbit(value) ? 0x8000 : 0) | ((bits >> 13) & 0x7FFF);
+  storeInteger(elements->data, elements->tensor.element, index, value);
 }
 
 void elementsSetReal(const Elements *elements, int64_t index, double value) {
-  Element element = elements->tensor.element;
-  if (!isFloat(element)) {
-    elementsSetInteger(elements, index, (int64_t)value);
-    return;
-  }
-  float rounded = (float)roundToElement(element, value);
-  uint32_t bits = 0;
-  memcpy(&bits, &rounded, sizeof bits);
-  if (element != ElementF32)
-    bits = element == ElementF16 ? halfBits(rounded) : bits >> 16;
-  elementsSetInteger(elements, index, bits);
+  storeReal(elements->data, elements->tensor.element, index, value);
 }
 
 Strides denseStrides(const Shape *shape) {

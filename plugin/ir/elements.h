@@ -23,14 +23,6 @@ Constant elementsAsConstant(const Elements *elements);
 void elementsSetInteger(const Elements *elements, int64_t index, int64_t value);
 void elementsSetReal(const Elements *elements, int64_t index, double value);
 
-// A real as the nearest float of this type, which may be an infinity.
-double roundToElement(Element element, double value);
-
-// The finite range of a type, and for floats the smallest normal number.
-double lowestValue(Element element);
-double highestValue(Element element);
-double smallestNormal(Element element);
-
 // Whether a value stays finite in a float type, or lies in the range of an integer type.
 bool fitsElement(Element element, double value);
 

@@ -3,10 +3,13 @@
 #include "plugin/ir/traits.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/fuse/fuse.h"
+#include "plugin/kernels/ir/print.h"
 #include "plugin/kernels/nests/nests.h"
 #include "plugin/kernels/pack/pack.h"
 #include "plugin/kernels/read/read.h"
+#include "plugin/kernels/schedule/print.h"
 #include <mlir-c/BuiltinTypes.h>
+#include <stdio.h>
 
 // Bufferization lets a value that was read share the variable's memory, where a later write changes
 // it. It also takes a write for one to its operand, and may hand it an empty buffer instead.
@@ -48,6 +51,18 @@ static void eraseReplaced(Arena *arena, const Graph *graph, const OpList *ops) {
     destroyIfUnused(constants.items[i]);
 }
 
+static void printSchedules(Arena *arena, const ScheduleList *schedules) {
+  Printer printer = {.arena = arena};
+  for (int i = 0; i < schedules->count; i++) {
+    printKernel(&printer, schedules->items[i]->kernel);
+    textFormat(&printer.text, "  schedule: ");
+    printSchedule(&printer.text, schedules->items[i]);
+    textFormat(&printer.text, "\n\n");
+  }
+  fputs(textString(&printer.text), stderr);
+  textFree(&printer.text);
+}
+
 void lowerFunctions(Arena *arena, const Settings *settings, const OpList *functions) {
   OpList ops = opsIn(arena, functions);
   for (int i = 0; i < ops.count; i++)
@@ -57,7 +72,9 @@ void lowerFunctions(Arena *arena, const Settings *settings, const OpList *functi
   Graph graph = readGraph(&constants, &ops);
   Sequence sequence = fuseNodes(&constants, settings->target->costs, &graph.nodes);
   ScheduleList schedules = scheduleKernels(settings, &sequence);
-  packConstants(arena, &schedules);
+  if (settings->print)
+    printSchedules(arena, &schedules);
+  packConstants(&sequence, &schedules);
   Storage storage = {arena, .values = &graph.values};
   for (int i = 0; i < schedules.count; i++)
     emitSchedule(&storage, settings, schedules.items[i]);

@@ -4,6 +4,7 @@
 #include "plugin/ir/numerics.h"
 #include "plugin/ir/op.h"
 #include "plugin/kernels/pipeline.h"
+#include <math.h>
 #include <string.h>
 
 enum { MostThreads = 1024 };
@@ -12,6 +13,11 @@ static const OptionSpec targetOption = {
     "target", OptionText, "host", "host, avx512vnni, avx512, avxvnni, avx2, sse2, neon or scalar"};
 static const OptionSpec threadsOption = {"threads", OptionInteger, "1",
                                          "threads that share each large kernel, through OpenMP"};
+static const OptionSpec growthOption = {
+    "max-constant-growth", OptionReal, "2",
+    "factor by which Winograd's algorithm may enlarge the weights of all products together"};
+static const OptionSpec printOption = {"print-kernels", OptionBool, "false",
+                                       "print each kernel and its schedule to the standard error"};
 static const OptionSpec reportOption = {"kernel-report", OptionText, "",
                                         "path of a JSON list of the kernels"};
 static const OptionSpec timeOption = {"time-kernels", OptionBool, "false",
@@ -23,6 +29,7 @@ static bool readSettings(const PassInstance *pass, MlirContext context, Settings
   MlirLocation nowhere = mlirLocationUnknownGet(context);
   const char *target = optionText(pass, &targetOption);
   int64_t threads = optionInteger(pass, &threadsOption);
+  double growth = optionReal(pass, &growthOption);
   FpMode mode = FpStrict;
   const Target *found = strcmp(target, "host") == 0 ? targetFor(hostCpuHas) : findTarget(target);
   if (!found)
@@ -30,9 +37,12 @@ static bool readSettings(const PassInstance *pass, MlirContext context, Settings
   if (threads < 1 || threads > MostThreads)
     return fail(nowhere, "threads must be between 1 and %d, not %lld", MostThreads,
                 (long long)threads);
+  if (isnan(growth) || growth < 0)
+    return fail(nowhere, "max-constant-growth: %g is not a factor of 0 or more", growth);
   if (!readFpMode(pass, context, &mode))
     return false;
-  *settings = (Settings){found, (int)threads, mode == FpStrict, false};
+  *settings = (Settings){found, (int)threads, mode == FpStrict, .maxConstantGrowth = growth,
+                         .print = optionBool(pass, &printOption)};
   return true;
 }
 
@@ -80,7 +90,7 @@ static const PassSpec passes[] = {
     {.name = "tensormorph-lower-kernels",
      .summary = "Lower TOSA to fused vector kernels, leaving the ops that have none",
      .options = (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption,
-                                            &reportOption, NULL},
+                                            &growthOption, &printOption, &reportOption, NULL},
      .addDialects = addKernelDialects,
      .prepare = checkOptions,
      .run = runLowerKernels,
@@ -89,7 +99,8 @@ static const PassSpec passes[] = {
     {.name = "tensormorph-to-llvm",
      .summary = "Lower TOSA to the LLVM dialect: kernels, stock lowering for the rest, buffers",
      .options = (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption,
-                                            &reportOption, &timeOption, &weightsOption, NULL},
+                                            &growthOption, &printOption, &reportOption, &timeOption,
+                                            &weightsOption, NULL},
      .addDialects = addPipelineDialects,
      .prepare = checkOptions,
      .run = runToLlvm,

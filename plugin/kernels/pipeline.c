@@ -209,7 +209,7 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
 bool lowerToLlvm(Arena *arena, MlirOperation module, const Job *job) {
   MlirModule shelf = mlirModuleCreateEmpty(mlirOperationGetLocation(module));
   Job shelved = *job;
-  shelved.settings.intrinsics = true; // stock passes do not see the kernels on the shelf
+  shelved.settings.outlined = true; // stock passes do not see the kernels on the shelf
   bool lowered = lowerWithShelf(arena, module, &shelved, mlirModuleGetOperation(shelf));
   mlirModuleDestroy(shelf);
   return lowered;

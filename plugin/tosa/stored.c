@@ -35,10 +35,16 @@ int64_t storedInteger(Stored stored, int64_t index) {
   return stored.element == ElementBool ? bits != 0 : bits;
 }
 
+static float floatOfBits(uint32_t bits) {
+  float value = 0;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
 static double halfToReal(uint32_t bits) {
-  int exponent = (int)(bits >> 10) & 31;
-  int fraction = (int)bits & 1023;
-  double magnitude = ldexp(exponent ? fraction + 1024 : 2 * fraction, exponent - 25);
+  uint32_t exponent = (bits >> 10) & 31, fraction = bits & 1023;
+  double magnitude =
+      (exponent ? (double)((uint64_t)(fraction + 1024) << exponent) : 2.0 * fraction) * 0x1p-25;
   if (exponent == 31)
     magnitude = fraction ? NAN : INFINITY;
   return bits & 0x8000 ? -magnitude : magnitude;
@@ -51,9 +57,56 @@ double storedReal(Stored stored, int64_t index) {
   uint32_t bits = (uint32_t)readBits(stored, index);
   if (element == ElementF16)
     return halfToReal(bits);
-  if (element == ElementBF16)
-    bits <<= 16;
-  float value = 0;
-  memcpy(&value, &bits, sizeof value);
-  return value;
+  return floatOfBits(element == ElementBF16 ? bits << 16 : bits);
+}
+
+void gatherStored(Stored stored, const int64_t *indices, int count, double *values) {
+  // With the type known, the loop for the commonest weights is a load and a conversion.
+  if (stored.element == ElementF32) {
+    for (int i = 0; i < count; i++) {
+      float value = 0;
+      memcpy(&value, (const char *)stored.data + (indices[i] * sizeof value), sizeof value);
+      values[i] = value;
+    }
+    return;
+  }
+  for (int i = 0; i < count; i++)
+    values[i] = storedReal(stored, indices[i]);
+}
+
+void storeInteger(void *data, Element element, int64_t index, int64_t value) {
+  switch (elementBytes(element)) {
+  case 1:
+    ((uint8_t *)data)[index] = (uint8_t)value;
+    break;
+  case 2:
+    ((uint16_t *)data)[index] = (uint16_t)value;
+    break;
+  case 4:
+    ((uint32_t *)data)[index] = (uint32_t)value;
+    break;
+  default:
+    ((int64_t *)data)[index] = value;
+  }
+}
+
+// The value is already rounded to f16. Scaled by 2^-112, a float has the exponent bias of an f16.
+static uint32_t halfBits(double value) {
+  float scaled = (float)ldexp(fabs(value), -112);
+  uint32_t bits = 0;
+  memcpy(&bits, &scaled, sizeof bits);
+  return (signbit(value) ? 0x8000 : 0) | ((bits >> 13) & 0x7FFF);
+}
+
+void storeReal(void *data, Element element, int64_t index, double value) {
+  if (!isFloat(element)) {
+    storeInteger(data, element, index, (int64_t)value);
+    return;
+  }
+  float rounded = (float)roundToElement(element, value);
+  uint32_t bits = 0;
+  memcpy(&bits, &rounded, sizeof bits);
+  if (element != ElementF32)
+    bits = element == ElementF16 ? halfBits(rounded) : bits >> 16;
+  storeInteger(data, element, index, bits);
 }

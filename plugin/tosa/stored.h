@@ -1,4 +1,4 @@
-// The bytes of a constant, read as numbers.
+// The bytes of a constant, read and written as numbers.
 #ifndef TENSORMORPH_TOSA_STORED_H
 #define TENSORMORPH_TOSA_STORED_H
 
@@ -13,5 +13,12 @@ typedef struct {
 // Booleans read as 0 or 1, other integers as signed.
 int64_t storedInteger(Stored stored, int64_t index);
 double storedReal(Stored stored, int64_t index);
+
+// The same for many elements.
+void gatherStored(Stored stored, const int64_t *indices, int count, double *values);
+
+// An integer is truncated; a real is rounded to nearest, ties to even. A boolean takes a byte.
+void storeInteger(void *data, Element element, int64_t index, int64_t value);
+void storeReal(void *data, Element element, int64_t index, double value);
 
 #endif

@@ -30,6 +30,14 @@ bool isFloat(Element element);
 // Zero for ElementOther; one for ElementBool, as in a buffer.
 int elementBytes(Element element);
 
+// A real as the nearest float of this type, which may be an infinity.
+double roundToElement(Element element, double value);
+
+// The finite range of a type, and for floats the smallest normal number.
+double lowestValue(Element element);
+double highestValue(Element element);
+double smallestNormal(Element element);
+
 // As MLIR spells it.
 const char *elementName(Element element);
 

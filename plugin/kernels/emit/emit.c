@@ -1,6 +1,7 @@
 #include "plugin/kernels/emit/emit.h"
 
 #include "plugin/ir/uses.h"
+#include "plugin/kernels/schedule/print.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
@@ -45,18 +46,24 @@ static MlirOperation forkThreads(Emitter *e) {
   return parallel;
 }
 
-static MlirAttribute describe(Emitter *e, const Summary *summary) {
+static MlirAttribute describe(Emitter *e, const Schedule *schedule) {
+  const Summary *summary = &schedule->summary;
+  Text text = {0};
+  printSchedule(&text, schedule);
+  MlirAttribute printed = mlirStringAttrGet(e->context, stringRef(textString(&text)));
+  textFree(&text);
   MlirNamedAttribute fields[] = {
       named(e->context, "kind", mlirStringAttrGet(e->context, stringRef(summary->kind))),
       named(e->context, "description",
             mlirStringAttrGet(e->context, stringRef(summary->description))),
+      named(e->context, "schedule", printed),
       named(e->context, "flops", mlirIntegerAttrGet(e->i64, (int64_t)summary->flops)),
       named(e->context, "bytes", mlirIntegerAttrGet(e->i64, (int64_t)summary->bytes))};
   return mlirDictionaryAttrGet(e->context, COUNT_OF(fields), fields);
 }
 
-Emitter beginKernel(Storage *storage, const Settings *settings, Builder at, const Summary *summary,
-                    int threads) {
+Emitter beginKernel(Storage *storage, const Settings *settings, Builder at,
+                    const Schedule *schedule) {
   Emitter e = {.arena = storage->arena,
                .settings = settings,
                .storage = storage,
@@ -65,11 +72,11 @@ Emitter beginKernel(Storage *storage, const Settings *settings, Builder at, cons
                .at = at,
                .i64 = mlirIntegerTypeGet(at.context, 64),
                .pointer = mlirLLVMPointerTypeGet(at.context, 0),
-               .parts = threads};
+               .parts = schedule->threads};
   MlirOperation parallel = e.parts > 1 ? forkThreads(&e) : (MlirOperation){NULL};
 
   MlirOperationState state = mlirOperationStateGet(stringRef("scf.execute_region"), e.at.location);
-  MlirNamedAttribute attributes[] = {named(e.context, KERNEL_ATTRIBUTE, describe(&e, summary)),
+  MlirNamedAttribute attributes[] = {named(e.context, KERNEL_ATTRIBUTE, describe(&e, schedule)),
                                      named(e.context, "no_inline", mlirUnitAttrGet(e.context))};
   mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);
   MlirOperation kernel = enterOp(&e.at, &state, mlirBlockCreate(0, NULL, NULL), 1);

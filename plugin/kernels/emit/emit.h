@@ -3,9 +3,9 @@
 #define TENSORMORPH_KERNELS_EMIT_H
 
 #include "plugin/kernels/emit/storage.h"
-#include "plugin/kernels/schedule/summary.h"
+#include "plugin/kernels/schedule/schedule.h"
 
-// On the scf.execute_region that holds a kernel: a dictionary with the fields of Summary.
+// On the scf.execute_region that holds a kernel: a dictionary with its Summary and schedule.
 #define KERNEL_ATTRIBUTE "tensormorph.kernel"
 
 // value + constant, as an i64. The value may be null. Keeping the constant apart lets what is
@@ -40,8 +40,8 @@ typedef struct {
   Index part; // which of them this is
 } Emitter;
 
-Emitter beginKernel(Storage *storage, const Settings *settings, Builder at, const Summary *summary,
-                    int threads);
+Emitter beginKernel(Storage *storage, const Settings *settings, Builder at,
+                    const Schedule *schedule);
 void endKernel(Emitter *e);
 
 MlirValue emit(Emitter *e, const char *name, MlirType type, const MlirValue *operands, int count);

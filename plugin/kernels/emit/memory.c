@@ -9,11 +9,14 @@ static MlirValue derive(const Builder *at, const char *name, MlirType type, Mlir
   return opResult(buildOp(at, name, type, &operand, 1, NULL, 0));
 }
 
-static MlirValue addressOutside(Emitter *e, const View *view) {
-  const Builder *at = &e->outside;
+// Stock passes free a buffer after the last op that uses the memref, so that has to be the kernel.
+// One that will be outlined takes only pointers, and the workspace follows those.
+static MlirValue firstAddress(Emitter *e, const View *view) {
+  e->prelude.before = mlirBlockGetFirstOperation(e->prelude.block);
+  const Builder *at = e->settings->outlined ? &e->outside : &e->prelude;
   MlirType index = mlirIndexTypeGet(e->context);
   MlirValue address = derive(at, "memref.extract_aligned_pointer_as_index", index,
-                             bufferMemref(e->storage, at, view->buffer));
+                             bufferMemref(e->storage, &e->outside, view->buffer));
   if (view->offset != 0) {
     MlirValue terms[] = {address,
                          indexConstant(at, view->offset * elementBytes(view->buffer->element))};
@@ -33,7 +36,7 @@ Address viewAddress(Emitter *e, const View *view) {
     if (binding->buffer == view->buffer && binding->offset == view->offset)
       return (Address){binding->pointer, 0, view->buffer->element};
   }
-  MlirValue pointer = addressOutside(e, view);
+  MlirValue pointer = firstAddress(e, view);
   bindView(e, view, pointer);
   return (Address){pointer, 0, view->buffer->element};
 }
@@ -107,7 +110,7 @@ void store(Emitter *e, Address address, MlirValue vector) {
 }
 
 void prefetch(Emitter *e, Address address, bool toWrite) {
-  if (!e->settings->intrinsics)
+  if (!e->settings->outlined)
     return;
   Attribute secondLevel[] = {integerAttribute(e, "rw", 32, toWrite),
                              integerAttribute(e, "hint", 32, 2),

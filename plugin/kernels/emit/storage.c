@@ -2,6 +2,7 @@
 
 #include "plugin/ir/tensor.h"
 #include "plugin/ir/uses.h"
+#include "plugin/kernels/ir/constants.h"
 #include "plugin/kernels/target/costs.h"
 #include <assert.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -10,6 +11,8 @@
 MlirType scalarType(MlirContext context, Element element) {
   if (element == ElementF32)
     return mlirF32TypeGet(context);
+  if (isFloat(element))
+    return element == ElementF16 ? mlirF16TypeGet(context) : mlirBF16TypeGet(context);
   return mlirIntegerTypeGet(context, element == ElementBool ? 1 : 8 * elementBytes(element));
 }
 
@@ -53,27 +56,41 @@ static void freeBlob(void *owned, const void *data, size_t size, size_t alignmen
   arenaFreeDetached(owned);
 }
 
-// The blob is typed as bytes, which is how constants travel best through LLVM.
-static MlirAttribute blobOf(Storage *storage, MlirContext context, const Buffer *buffer) {
+// Bytes travel best through LLVM, so only a blob that other ops read gets its own type.
+static MlirAttribute newBlob(Storage *storage, MlirContext context, const Buffer *buffer) {
   assert(buffer->bytes);
+  MlirType type =
+      buffer->exported
+          ? tensorType(&buffer->shape, scalarType(context, buffer->element))
+          : tensorType(&(Shape){1, {bufferBytes(buffer)}}, scalarType(context, ElementI8));
+  arenaDetach(storage->arena, buffer->bytes);
+  return mlirUnmanagedDenseResourceElementsAttrGet(type, stringRef("tensormorph.packed"),
+                                                   buffer->bytes, (size_t)bufferBytes(buffer),
+                                                   sizeof(int64_t), false, freeBlob, buffer->bytes);
+}
+
+static MlirAttribute attributeOf(Storage *storage, MlirContext context, const Buffer *buffer) {
+  if (isReadAsStored(buffer)) {
+    MlirOperation op = definingOp(storage->values->items[buffer->origin]);
+    return opAttribute(op, isTosa(op) ? "values" : "value");
+  }
   if (pointerMapGet(&storage->constants, buffer) < 0) {
-    Shape bytes = {1, {bufferBytes(buffer)}};
-    arenaDetach(storage->arena, buffer->bytes);
-    MlirAttribute blob = mlirUnmanagedDenseResourceElementsAttrGet(
-        tensorType(&bytes, mlirIntegerTypeGet(context, 8)), stringRef("tensormorph.packed"),
-        buffer->bytes, (size_t)bytes.sizes[0], sizeof(int64_t), false, freeBlob, buffer->bytes);
+    MlirAttribute blob = newBlob(storage, context, buffer);
     pointerMapSet(storage->arena, &storage->constants, buffer, storage->blobs.count);
     LIST_PUSH(storage->arena, storage->blobs, blob);
   }
   return storage->blobs.items[pointerMapGet(&storage->constants, buffer)];
 }
 
+static MlirValue constantOp(const Builder *at, MlirAttribute value) {
+  return build(at, "arith.constant", mlirAttributeGetType(value), (MlirValue){NULL},
+               &(Attribute){"value", value}, 1);
+}
+
 static MlirValue define(Storage *storage, const Builder *at, const Buffer *buffer) {
-  if (buffer->kind != BufferConstant)
-    return allocate(at, buffer);
-  MlirAttribute blob = blobOf(storage, at->context, buffer);
-  return readTensor(at, build(at, "arith.constant", mlirAttributeGetType(blob), (MlirValue){NULL},
-                              &(Attribute){"value", blob}, 1));
+  return buffer->kind == BufferConstant
+             ? readTensor(at, constantOp(at, attributeOf(storage, at->context, buffer)))
+             : allocate(at, buffer);
 }
 
 static PointerMap *definedIn(Storage *storage, MlirBlock block) {
@@ -97,11 +114,19 @@ MlirValue bufferMemref(Storage *storage, const Builder *at, const Buffer *buffer
   return storage->memrefs.items[pointerMapGet(defined, buffer)];
 }
 
+static MlirValue asTensor(Storage *storage, const Builder *at, const Buffer *buffer,
+                          MlirType type) {
+  if (buffer->kind != BufferConstant)
+    return build(at, "bufferization.to_tensor", type, bufferMemref(storage, at, buffer),
+                 &(Attribute){"restrict", mlirUnitAttrGet(at->context)}, 1);
+  if (bufferBytes(buffer) <= SmallResourceBytes)
+    return constantOp(
+        at, mlirDenseElementsAttrRawBufferGet(type, (size_t)bufferBytes(buffer), buffer->bytes));
+  return constantOp(at, attributeOf(storage, at->context, buffer));
+}
+
 void exportBuffer(Storage *storage, const Buffer *buffer, int origin) {
   MlirValue value = storage->values->items[origin];
   Builder at = builderBefore(definingOp(value));
-  mlirValueReplaceAllUsesOfWith(value,
-                                build(&at, "bufferization.to_tensor", mlirValueGetType(value),
-                                      bufferMemref(storage, &at, buffer),
-                                      &(Attribute){"restrict", mlirUnitAttrGet(at.context)}, 1));
+  mlirValueReplaceAllUsesOfWith(value, asTensor(storage, &at, buffer, mlirValueGetType(value)));
 }

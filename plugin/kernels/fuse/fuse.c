@@ -81,9 +81,21 @@ static bool canBecomeTensor(const Node *node) {
          shapesEqual(&buffer->shape, &node->shape) && layoutsEqual(&node->view.layout, &dense);
 }
 
+// A splat has one element.
+static View exportedConstant(Constants *constants, const Node *node) {
+  Recipe recipe = {RecipeCopy, .source = node->view};
+  if (!isUniform(&node->view))
+    return shapedConstant(constants, &recipe, node->element, &node->shape);
+  recipe.source.layout = (Layout){0};
+  return shapedConstant(constants, &recipe, node->element, &(Shape){0});
+}
+
 static void addExport(Sequence *sequence, const Node *node) {
   View view = node->view;
-  if (!canBecomeTensor(node)) {
+  if (node->role == RoleConstant && node->element != ElementBool &&
+      (!isRepeated(&view) || isUniform(&view))) {
+    view = exportedConstant(sequence->constants, node);
+  } else if (!canBecomeTensor(node)) {
     view = ownBuffer(sequence->arena, node);
     copyView(sequence, &node->view, &view);
   }
@@ -98,7 +110,7 @@ static void addNode(Sequence *sequence, Node *node) {
     addRoot(sequence, node);
   else if (node->role == RoleJoin)
     addJoin(sequence, node);
-  else if (!node->root)
+  else if (node->role == RoleView && !node->root)
     node->view = viewOf(sequence, node);
   sequence->origin = own;
   if (node->exported)

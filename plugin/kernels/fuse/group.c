@@ -42,7 +42,8 @@ static bool shouldChain(const Costs *costs, const Node *first, const Node *betwe
   bool feeds = second->nest.kind == NestChannelwise;
   const Node *convolution = feeds ? first : second, *middle = feeds ? second : first;
   if (middle->nest.kind != NestChannelwise || convolution->nest.kind != NestConvolution ||
-      !isKnown(convolution->inputs[NestWeights]) || !shapesEqual(&first->shape, &between->shape))
+      convolution->inputs[NestWeights]->role != RoleConstant ||
+      !shapesEqual(&first->shape, &between->shape))
     return false;
   const Window *w = &convolution->nest.window;
   if (feeds ? chainedProducer(first) || suitsWinograd(w, convolution->shape.sizes[3])

@@ -1,7 +1,5 @@
 #include "plugin/kernels/fuse/terms.h"
 
-#include <math.h>
-
 typedef struct {
   Sequence *sequence;
   const Node *root;
@@ -14,24 +12,15 @@ static int addTerm(Group *group, Term term) {
   return group->program.count++;
 }
 
-static View broadcastView(Sequence *sequence, const Node *input, const Shape *to) {
-  const Shape *own = &input->shape;
-  Shape shape = {.rank = to->rank};
-  for (int axis = 0, from = own->rank - to->rank; axis < to->rank; axis++, from++)
-    shape.sizes[axis] = from < 0 ? 1 : own->sizes[from];
-  View view = input->view;
-  while (!tileView(&view, &shape, to))
-    view = denseCopy(sequence, &view);
-  return view;
-}
-
 static int operandTerm(Group *group, const Node *node, int operand) {
   const Node *input = node->inputs[operand];
   const NodeList *members = &group->root->members;
   for (int i = 0; i < members->count; i++)
     if (members->items[i] == input)
       return group->termOf[i];
-  View view = keepsOrder(node) ? input->view : broadcastView(group->sequence, input, &node->shape);
+  View view = input->view;
+  while (!keepsOrder(node) && !broadcastView(&view, &input->shape, &node->shape))
+    view = denseCopy(group->sequence, &view);
   return addTerm(group, (Term){.kind = TermLoad, .view = view});
 }
 
@@ -56,10 +45,6 @@ static int memberTerm(Group *group, const Node *node) {
   Term term = {TermOp, .operation = node->operation};
   for (int k = 0; k < term.operation.arity; k++)
     term.operands[k] = operandTerm(group, node, k);
-  if (node->kind == OpPow) {
-    const View *exponent = &node->inputs[1]->view;
-    term.operation.exponent = isUniform(exponent) ? constantAt(exponent, 0) : NAN;
-  }
   return addTerm(group, term);
 }
 

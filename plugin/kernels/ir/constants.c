@@ -1,14 +1,57 @@
 #include "plugin/kernels/ir/constants.h"
 
 #include <assert.h>
+#include <string.h>
 
-View constantFrom(Constants *constants, const Recipe *recipe, Element element, int64_t count) {
-  assert(!recipe->source.buffer || (isConstant(&recipe->source) && staysInside(&recipe->source)));
+static const void *asKey(uintptr_t hash) {
+  return (const void *)hash; // NOLINT(performance-no-int-to-ptr): never dereferenced
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value) { return (hash ^ value) * 0x9E3779B97F4A7C15; }
+
+static uint64_t mixView(uint64_t hash, const View *view) {
+  hash = mix(mix(hash, (uintptr_t)view->buffer), view->offset);
+  for (int i = 0; i < view->layout.count; i++)
+    hash = mix(mix(hash, view->layout.digits[i].size), view->layout.digits[i].stride);
+  return hash;
+}
+
+static bool makes(const Buffer *buffer, const Recipe *r, Element element, const Shape *shape) {
+  const Recipe *own = buffer->recipe;
+  return buffer->element == element && shapesEqual(&buffer->shape, shape) && own->kind == r->kind &&
+         own->stored.data == r->stored.data && own->stored.bitPacked == r->stored.bitPacked &&
+         viewsEqual(&own->source, &r->source) && viewsEqual(&own->other, &r->other) &&
+         own->op == r->op && own->zero == r->zero && own->factor == r->factor &&
+         own->outputs == r->outputs && memcmp(&own->panels, &r->panels, sizeof(Panels)) == 0;
+}
+
+static int termsOf(const View *view) {
+  assert(!view->buffer || (isConstant(view) && staysInside(view)));
+  return view->buffer ? view->buffer->recipe->terms : 0;
+}
+
+View shapedConstant(Constants *constants, const Recipe *recipe, Element element,
+                    const Shape *shape) {
+  uint64_t hash = mix(mix((uintptr_t)recipe->stored.data, recipe->kind), elementCount(shape));
+  // The map takes the hash for a pointer, which may not be null. Recipes that collide take the
+  // next.
+  uintptr_t key = mixView(mixView(hash, &recipe->source), &recipe->other) | 1;
+  for (int position; (position = pointerMapGet(&constants->positions, asKey(key))) >= 0; key += 2)
+    if (makes(constants->buffers.items[position], recipe, element, shape))
+      return wholeView(constants->buffers.items[position]);
+
   Recipe *kept = ARENA_NEW(constants->arena, Recipe, 1);
   *kept = *recipe;
-  View view = newBuffer(constants->arena, BufferConstant, element, &(Shape){1, {count}});
+  kept->terms = 1 + termsOf(&recipe->source) + termsOf(&recipe->other);
+  View view = newBuffer(constants->arena, BufferConstant, element, shape);
   view.buffer->recipe = kept;
+  pointerMapSet(constants->arena, &constants->positions, asKey(key), constants->buffers.count);
+  LIST_PUSH(constants->arena, constants->buffers, view.buffer);
   return view;
+}
+
+View constantFrom(Constants *constants, const Recipe *recipe, Element element, int64_t count) {
+  return shapedConstant(constants, recipe, element, &(Shape){1, {count}});
 }
 
 View storedConstant(Constants *constants, Stored stored, int64_t count, bool splat) {
@@ -27,20 +70,82 @@ View denseConstant(Constants *constants, const View *view) {
                       layoutSize(&view->layout));
 }
 
-double bufferAt(const Buffer *buffer, int64_t offset) {
-  const Recipe *recipe = buffer->recipe;
-  assert(offset >= 0 && offset < buffer->shape.sizes[0]);
-  switch (recipe->kind) {
-  case RecipeStored:
-    return storedReal(recipe->stored, offset);
-  case RecipeCopy:
-    return constantAt(&recipe->source, offset) - (double)recipe->zero;
+View convertedConstant(Constants *constants, const View *view, Element element) {
+  if (element == view->buffer->element)
+    return *view;
+  Recipe recipe = {RecipeCopy, .source = wholeView(view->buffer)};
+  View converted = *view;
+  converted.buffer = shapedConstant(constants, &recipe, element, &view->buffer->shape).buffer;
+  return converted;
+}
+
+bool isReadAsStored(const Buffer *buffer) {
+  return buffer->recipe->kind == RecipeStored && buffer->element != ElementBool &&
+         elementCount(&buffer->shape) > 1;
+}
+
+static void readView(const View *view, const int64_t *indices, int count, double *values) {
+  int64_t offsets[MostRead];
+  offsets[0] = 0; // GCC cannot tell that the count is positive
+  for (int i = 0; i < count; i++)
+    offsets[i] = view->offset + layoutOffset(&view->layout, indices[i]);
+  readConstant(view->buffer, offsets, count, values);
+}
+
+// A double holds these exactly, or with so many more bits that rounding twice changes nothing.
+static double calculate(OpKind op, double a, double b) {
+  switch (op) {
+  case OpAdd:
+    return a + b;
+  case OpSub:
+    return a - b;
+  case OpMul:
+    return a * b;
+  case OpDivf:
+    return a / b;
   default:
-    assert(recipe->kind == RecipeZeros);
-    return 0;
+    assert(op == OpBitwiseAnd);
+    return (double)((int64_t)a & (int64_t)b);
   }
 }
 
+// Floats round and integers wrap around.
+static void narrow(Element element, int count, double *values) {
+  if (isFloat(element)) {
+    for (int i = 0; i < count; i++)
+      values[i] = element == ElementF32 ? (float)values[i] : roundToElement(element, values[i]);
+    return;
+  }
+  uint64_t half = UINT64_C(1) << ((8 * elementBytes(element)) - 1);
+  for (int i = 0; i < count; i++)
+    values[i] = (double)(((uint64_t)(int64_t)values[i] + half) & ((2 * half) - 1)) - (double)half;
+}
+
+void readConstant(const Buffer *buffer, const int64_t *offsets, int count, double *values) {
+  const Recipe *recipe = buffer->recipe;
+  assert(count <= MostRead && recipe->kind <= RecipeArithmetic);
+  if (recipe->kind == RecipeStored) {
+    gatherStored(recipe->stored, offsets, count, values);
+    return;
+  }
+  if (recipe->kind == RecipeZeros) {
+    memset(values, 0, count * sizeof *values);
+    return;
+  }
+  readView(&recipe->source, offsets, count, values);
+  if (recipe->kind == RecipeArithmetic) {
+    double others[MostRead];
+    readView(&recipe->other, offsets, count, others);
+    for (int i = 0; i < count; i++)
+      values[i] = calculate(recipe->op, values[i], others[i]);
+  }
+  for (int i = 0; recipe->zero != 0 && i < count; i++)
+    values[i] -= (double)recipe->zero;
+  narrow(buffer->element, count, values);
+}
+
 double constantAt(const View *view, int64_t index) {
-  return bufferAt(view->buffer, view->offset + layoutOffset(&view->layout, index));
+  double value = 0;
+  readView(view, &index, 1, &value);
+  return value;
 }

@@ -1,15 +1,17 @@
-// Constants as recipes. Fusing and scheduling only say which forms of a weight they want, and the
-// pack step makes the bytes of those that a kernel reads.
+// Constants as recipes. The steps before packing only say which forms of a weight they want. Equal
+// recipes share a buffer, so each form is made and stored once however often it is used.
 #ifndef TENSORMORPH_KERNELS_IR_CONSTANTS_H
 #define TENSORMORPH_KERNELS_IR_CONSTANTS_H
 
 #include "plugin/kernels/ir/view.h"
+#include "plugin/tosa/ops.h"
 #include "plugin/tosa/stored.h"
 
 typedef enum {
   RecipeStored, // as the model holds it
   RecipeZeros,
-  RecipeCopy,       // the source, dense, less `zero`
+  RecipeCopy,       // the source less `zero`, dense, in the buffer's element type
+  RecipeArithmetic, // `op` on the source and the other
   RecipePanels,     // a matrix less `zero`, as [panel][step][column][the factors of a step]
   RecipeColumnSums, // the sum of each column of a matrix, times `factor`
   RecipeWinograd,   // 3x3 filters transformed, as [panel][point][input channel][column]
@@ -25,25 +27,42 @@ typedef struct {
 typedef struct Recipe {
   RecipeKind kind;
   Stored stored;
-  View source;
+  View source, other;
+  OpKind op;
   int64_t zero, factor;
   Panels panels;
   int outputs; // along one side of a Winograd patch
+  int terms;   // the recipes that reading one element follows; set by constantFrom
 } Recipe;
 
+// Start with the arena.
 typedef struct {
   Arena *arena;
+  LIST_OF(Buffer *) buffers;
+  PointerMap positions; // by hash
 } Constants;
 
 // A dense view of the constant that the recipe makes.
+View shapedConstant(Constants *constants, const Recipe *recipe, Element element,
+                    const Shape *shape);
 View constantFrom(Constants *constants, const Recipe *recipe, Element element, int64_t count);
 
 View storedConstant(Constants *constants, Stored stored, int64_t count, bool splat);
 View zeroConstant(Constants *constants, Element element, int64_t count);
 View denseConstant(Constants *constants, const View *view);
 
-// An element of a buffer, and one of a view by row-major index. Packed forms cannot be read.
-double bufferAt(const Buffer *buffer, int64_t offset);
+// Keeps the layout, so that the views of one weight also share its converted form.
+View convertedConstant(Constants *constants, const View *view, Element element);
+
+// Whether kernels can read the model's own bytes. A splat or a boolean may be stored otherwise.
+bool isReadAsStored(const Buffer *buffer);
+
+enum { MostRead = 128, MostTerms = 32 };
+
+// Up to MostRead elements of a buffer. Packed forms cannot be read.
+void readConstant(const Buffer *buffer, const int64_t *offsets, int count, double *values);
+
+// An element of a view, by row-major index.
 double constantAt(const View *view, int64_t index);
 
 #endif

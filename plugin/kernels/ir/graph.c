@@ -2,12 +2,6 @@
 
 #include <assert.h>
 
-bool isKnown(const Node *node) {
-  while (node->role == RoleView)
-    node = node->inputs[0];
-  return node->role == RoleConstant;
-}
-
 bool rearrange(const Node *node, View *view) {
   const Shape *shape = &node->inputs[0]->shape;
   switch (node->kind) {

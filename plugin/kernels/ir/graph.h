@@ -7,8 +7,8 @@
 #include "plugin/kernels/ir/window.h"
 
 typedef enum {
-  RoleForeign, // an argument, or an op left to stock lowering
-  RoleConstant,
+  RoleForeign,     // an argument, or an op left to stock lowering
+  RoleConstant,    // in the model, or worked out from such
   RoleView,        // rearranges its input without touching memory
   RoleJoin,        // concat and pad, whose inputs can be written in place
   RoleElementwise, // becomes a term of some kernel's program
@@ -74,6 +74,12 @@ typedef struct Node {
   View view; // the buffer is null until the node has a place
 } Node;
 
+// Constants may also be f16 or bf16.
+static inline bool hasKernels(Element element) {
+  return element == ElementBool || element == ElementI8 || element == ElementI16 ||
+         element == ElementI32 || element == ElementF32;
+}
+
 static inline bool isLive(const Node *node) { return node->uses > 0 || node->exported; }
 static inline int64_t sizeOf(const Node *node) { return elementCount(&node->shape); }
 
@@ -81,9 +87,6 @@ static inline int64_t sizeOf(const Node *node) { return elementCount(&node->shap
 static inline bool keepsOrder(const Node *node) {
   return node->kind == OpReshape || node->kind == OpIdentity;
 }
-
-// Whether it is a constant, or a view of one.
-bool isKnown(const Node *node);
 
 // Applies a view op to its input's view. It fails only on a view that is not dense.
 bool rearrange(const Node *node, View *view);

@@ -34,7 +34,7 @@ static View compute(Sequence *sequence, const Program *program) {
 }
 
 View denseCopy(Sequence *sequence, const View *view) {
-  if (isConstant(view))
+  if (isConstant(view) && view->buffer->recipe->terms < MostTerms)
     return denseConstant(sequence->constants, view);
   Program program = loadProgram(sequence->arena, view);
   return compute(sequence, &program);

@@ -96,3 +96,10 @@ bool tileView(View *view, const Shape *shape, const Shape *tiled) {
   }
   return true;
 }
+
+bool broadcastView(View *view, const Shape *shape, const Shape *to) {
+  Shape aligned = {.rank = to->rank};
+  for (int axis = 0, from = shape->rank - to->rank; axis < to->rank; axis++, from++)
+    aligned.sizes[axis] = from < 0 ? 1 : shape->sizes[from];
+  return tileView(view, &aligned, to);
+}

@@ -16,8 +16,8 @@ typedef struct {
   BufferKind kind;
   Element element;
   Shape shape;
-  int origin;                  // foreign: the number of its value in the IR
-  bool exported;               // owned: a tensor in the IR stands for it
+  int origin;                  // foreign or stored: the number of its value in the IR
+  bool exported;               // a tensor in the IR stands for it
   const struct Recipe *recipe; // constant: how its elements are made
   void *bytes;                 // constant: those elements, once packed
 } Buffer;
@@ -42,6 +42,10 @@ bool viewsEqual(const View *a, const View *b);
 // Whether the view is one constant, repeated. It may be a view without a buffer yet.
 bool isUniform(const View *view);
 
+static inline bool isRepeated(const View *view) {
+  return distinctElements(&view->layout) < layoutSize(&view->layout);
+}
+
 // Whether every element of the view lies in its buffer.
 bool staysInside(const View *view);
 
@@ -53,6 +57,7 @@ double viewBytes(const View *view);
 bool transposeView(View *view, const Shape *shape, const int64_t *permutation);
 bool sliceView(View *view, const Shape *shape, const int64_t *starts, const Shape *sliced);
 bool reverseView(View *view, const Shape *shape, int axis);
-bool tileView(View *view, const Shape *shape, const Shape *tiled); // broadcasts too
+bool tileView(View *view, const Shape *shape, const Shape *tiled);
+bool broadcastView(View *view, const Shape *shape, const Shape *to); // also to another rank
 
 #endif

@@ -11,7 +11,7 @@
 
 #define BARRIER_ATTRIBUTE "tensormorph.barrier"
 
-enum { SmallResourceBytes = 256 << 10, MostElementBits = 36 };
+enum { MostElementBits = 36 };
 
 bool hasLooseShapes(Arena *arena, MlirOperation root) {
   OpList ops = collectOps(arena, root, NULL);

@@ -72,7 +72,12 @@ static bool castAsSigned(MlirOperation cast) {
   Builder at = builderBefore(cast);
   MlirValue input = opOperand(cast, 0), result = opResult(cast);
   MlirType from = storedElement(input), to = storedElement(result);
-  if (mlirTypeIsAFloat(to)) {
+  if (isUnsigned(input) && (widthOf(input) == 8 || widthOf(input) == 16)) {
+    // Kernels know these ops, and convert a weight behind them only once.
+    int64_t mask = (INT64_C(1) << widthOf(input)) - 1;
+    input = convertTo(&at, "tosa.cast", input, mlirIntegerTypeGet(at.context, 32));
+    input = withIntegerOperand(&at, "tosa.bitwise_and", input, mask);
+  } else if (mlirTypeIsAFloat(to)) {
     input = convertTo(&at, "arith.uitofp", input, to);
   } else if (mlirTypeIsAFloat(from)) {
     if (widthOf(result) >= 64)

@@ -7,7 +7,7 @@ void emitSchedule(Storage *storage, const Settings *settings, const Schedule *sc
   Origin origin = schedule->kernel->origin;
   Builder at = builderBefore(definingOp(storage->values->items[origin.place]));
   at.location = mlirOperationGetLocation(definingOp(storage->values->items[origin.location]));
-  Emitter e = beginKernel(storage, settings, at, &schedule->summary, schedule->threads);
+  Emitter e = beginKernel(storage, settings, at, schedule);
   nests[schedule->algorithm](&e, schedule);
   endKernel(&e);
 }

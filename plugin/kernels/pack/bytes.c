@@ -3,7 +3,6 @@
 #include "plugin/kernels/pack/filters.h"
 #include "plugin/kernels/pack/matrix.h"
 #include <assert.h>
-#include <string.h>
 
 enum { Taps = 9 };
 
@@ -20,37 +19,19 @@ static void put(const Output *out, int64_t index, int64_t step, const double *va
       ((float *)out->bytes)[index + (i * step)] = (float)(values[i] - out->zero);
     return;
   }
-  for (int i = 0; i < count; i++) {
-    int32_t value = (int32_t)(values[i] - out->zero);
-    if (out->element == ElementI32)
-      ((int32_t *)out->bytes)[index + (i * step)] = value;
-    else if (out->element == ElementI16)
-      ((int16_t *)out->bytes)[index + (i * step)] = (int16_t)value;
-    else
-      ((int8_t *)out->bytes)[index + (i * step)] = (int8_t)value;
-  }
+  for (int i = 0; i < count; i++)
+    storeReal(out->bytes, out->element, index + (i * step), values[i] - out->zero);
 }
 
-static void writeStored(const Buffer *buffer, void *bytes) {
-  Stored stored = buffer->recipe->stored;
-  if (buffer->element != ElementBool) {
-    memcpy(bytes, stored.data, (size_t)bufferBytes(buffer));
-    return;
-  }
-  for (int64_t i = 0; i < bufferBytes(buffer); i++)
-    ((char *)bytes)[i] = (char)storedInteger(stored, i);
-}
-
-static void writeCopy(const Output *out, const View *source) {
-  int64_t columns = innermostDigit(&source->layout).size,
-          rows = layoutSize(&source->layout) / columns;
+static void writeElements(const Buffer *buffer, void *bytes) {
+  int64_t total = elementCount(&buffer->shape), offsets[MostRead];
   double values[MostRead];
-  for (int64_t first = 0; first < columns; first += MostRead) {
-    Strip strip = stripOf(source, columns, first, smaller(MostRead, columns - first));
-    for (int64_t row = 0; row < rows; row++) {
-      readStrip(&strip, row, values);
-      put(out, (row * columns) + first, 1, values, strip.count);
-    }
+  for (int64_t first = 0; first < total; first += MostRead) {
+    int count = (int)smaller(MostRead, total - first);
+    for (int i = 0; i < count; i++)
+      offsets[i] = first + i;
+    readConstant(buffer, offsets, count, values);
+    put(&(Output){bytes, buffer->element, 0}, first, 1, values, count);
   }
 }
 
@@ -111,18 +92,16 @@ static void writeWinograd(float *packed, const Recipe *recipe) {
 
 void writeConstant(const Buffer *buffer, void *bytes) {
   const Recipe *recipe = buffer->recipe;
-  Output out = {bytes, buffer->element, (double)recipe->zero};
   switch (recipe->kind) {
   case RecipeStored:
-    writeStored(buffer, bytes);
-    break;
   case RecipeZeros:
-    break;
   case RecipeCopy:
-    writeCopy(&out, &recipe->source);
+  case RecipeArithmetic:
+    writeElements(buffer, bytes);
     break;
   case RecipePanels:
-    writePanels(&out, &recipe->source, &recipe->panels);
+    writePanels(&(Output){bytes, buffer->element, (double)recipe->zero}, &recipe->source,
+                &recipe->panels);
     break;
   case RecipeColumnSums:
     assert(buffer->element == ElementI32);

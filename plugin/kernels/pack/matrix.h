@@ -4,8 +4,6 @@
 
 #include "plugin/kernels/ir/constants.h"
 
-enum { MostRead = 128 };
-
 // Some neighbouring columns of the matrix.
 typedef struct {
   const View *view;

@@ -3,10 +3,10 @@
 #include "plugin/kernels/pack/bytes.h"
 #include <assert.h>
 
-void packView(Arena *arena, const View *view) {
+static void packView(Arena *arena, const View *view) {
   Buffer *buffer = view->buffer;
   assert(!buffer || staysInside(view));
-  if (!buffer || !isConstant(view) || buffer->bytes)
+  if (!buffer || !isConstant(view) || buffer->bytes || isReadAsStored(buffer))
     return;
   buffer->bytes = arenaDetachable(arena, (size_t)bufferBytes(buffer));
   writeConstant(buffer, buffer->bytes);
@@ -70,7 +70,11 @@ static void packSchedule(Arena *arena, const Schedule *s) {
   }
 }
 
-void packConstants(Arena *arena, const ScheduleList *schedules) {
+void packConstants(const Sequence *sequence, const ScheduleList *schedules) {
   for (int i = 0; i < schedules->count; i++)
-    packSchedule(arena, schedules->items[i]);
+    packSchedule(sequence->arena, schedules->items[i]);
+  for (int i = 0; i < sequence->exports.count; i++) {
+    View whole = wholeView(sequence->exports.items[i].buffer);
+    packView(sequence->arena, &whole);
+  }
 }

@@ -4,9 +4,7 @@
 
 #include "plugin/kernels/schedule/schedule.h"
 
-void packConstants(Arena *arena, const ScheduleList *schedules);
-
-// Does nothing unless the view is of a constant without bytes. They come from arenaDetachable.
-void packView(Arena *arena, const View *view);
+// The bytes come from arenaDetachable.
+void packConstants(const Sequence *sequence, const ScheduleList *schedules);
 
 #endif

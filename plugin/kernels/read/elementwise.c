@@ -59,6 +59,11 @@ bool readShift(const Reading *r, Node *node) {
   return readUniform(r, node);
 }
 
+bool readPow(const Reading *r, Node *node) {
+  node->operation.exponent = isUniform(&node->inputs[1]->view) ? scalarInput(node, 1) : NAN;
+  return readUniform(r, node);
+}
+
 static Bounds boundsOf(const Node *constant) {
   Bounds bounds = {INFINITY, -INFINITY};
   for (int64_t i = 0; i < sizeOf(constant); i++) {

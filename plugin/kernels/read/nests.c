@@ -59,7 +59,7 @@ static bool readFactors(Node *node, int firstZero) {
   const Node *weights = node->inputs[NestWeights];
   Element input = node->inputs[NestInput]->element;
   bool floats = input == ElementF32 && node->element == ElementF32;
-  bool bytes = input == ElementI8 && node->element == ElementI32 && isKnown(weights);
+  bool bytes = input == ElementI8 && node->element == ElementI32 && hasConstant(node, NestWeights);
   return (floats || bytes) && weights->element == input &&
          readZeros(node, firstZero, &node->nest.inputZero, &node->nest.weightZero);
 }

@@ -4,6 +4,7 @@
 #include "plugin/ir/constant.h"
 #include "plugin/ir/traits.h"
 #include "plugin/ir/uses.h"
+#include "plugin/kernels/read/fold.h"
 #include "plugin/kernels/read/readers.h"
 
 typedef enum { Reals = 1, Integers = 2, Bools = 4, Numbers = 3, Any = 7 } Domain;
@@ -26,7 +27,7 @@ static const Row rows[OpKindCount] = {
 
 typedef struct {
   Arena *arena;
-  Constants *constants;
+  Folder folder;
   Graph graph;
   NodeList all;              // by origin
   PointerMap lowered, given; // values to origins: of the listed nodes, and of their other inputs
@@ -51,17 +52,21 @@ static bool readType(MlirValue value, Node *node) {
   Tensor tensor;
   if (!tensorOf(value, &tensor))
     return false;
-  Element element = node->element = tensor.element;
+  node->element = tensor.element;
   node->shape = tensor.shape;
   return sizeOf(node) > 0 && sizeOf(node) < INT64_C(1) << (MaxDigits - 4) &&
-         (element == ElementBool || element == ElementI8 || element == ElementI16 ||
-          element == ElementI32 || element == ElementF32);
+         (hasKernels(node->element) || isFloat(node->element));
 }
 
-// Null for a value that no kernel can read.
+// Only constants are shared between blocks.
+static bool reaches(const Node *node, MlirValue value, MlirOperation user) {
+  return node->role == RoleConstant || inSameBlock(user, definingOp(value));
+}
+
+// Null for a value of a type that we do not read.
 static Node *inputNode(State *state, MlirOperation user, MlirValue value) {
   Node *node = nodeIn(state, &state->lowered, value), blank = {0};
-  if (node && inSameBlock(user, definingOp(value)))
+  if (node && reaches(node, value, user))
     return node;
   node = nodeIn(state, &state->given, value);
   if (node || !readType(value, &blank))
@@ -70,12 +75,12 @@ static Node *inputNode(State *state, MlirOperation user, MlirValue value) {
   Constant constant;
   if (constantOf(value, &constant)) {
     node->role = RoleConstant;
-    node->view =
-        storedConstant(state->constants, storedElements(&constant), constant.count, constant.splat);
+    node->view = storedConstant(state->folder.constants, storedElements(&constant), constant.count,
+                                constant.splat);
   } else {
     node->view = newBuffer(state->arena, BufferForeign, node->element, &node->shape);
-    node->view.buffer->origin = node->origin;
   }
+  node->view.buffer->origin = node->origin;
   return node;
 }
 
@@ -109,6 +114,13 @@ static bool readRole(const Row *row, MlirOperation op, Node *node) {
   return (row->domain & domainOf(node->inputs[row->arity - 1]->element)) != 0;
 }
 
+static bool hasKernelTypes(const Node *node) {
+  for (int i = 0; i < node->inputCount; i++)
+    if (node->inputs[i] && !hasKernels(node->inputs[i]->element))
+      return false;
+  return hasKernels(node->element);
+}
+
 static void readOp(State *state, MlirOperation op) {
   Node node = {.kind = opKind(op), .inputCount = opOperandCount(op)};
   const Row *row = &rows[node.kind];
@@ -125,27 +137,31 @@ static void readOp(State *state, MlirOperation op) {
   if (nodeIn(state, &state->given, opResult(op)) || !readRole(row, op, &node) ||
       !row->read(&(Reading){state->arena, op}, &node))
     return;
+  foldNode(&state->folder, &node);
+  if (node.role != RoleConstant && !hasKernelTypes(&node))
+    return;
   Node *kept = keep(state, &state->lowered, opResult(op), &node);
   LIST_PUSH(state->arena, state->graph.nodes, kept);
 }
 
-static bool usedOutside(const State *state, MlirValue value) {
+static bool usedOutside(const State *state, const Node *node) {
+  MlirValue value = state->graph.values.items[node->origin];
   FOR_EACH_USE(use, value) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     if (mlirOperationGetNumResults(user) != 1 || !nodeIn(state, &state->lowered, opResult(user)) ||
-        !inSameBlock(user, definingOp(value)))
+        !reaches(node, value, user))
       return true;
   }
   return false;
 }
 
 Graph readGraph(Constants *constants, const OpList *ops) {
-  State state = {.arena = constants->arena, .constants = constants};
+  State state = {.arena = constants->arena, .folder.constants = constants};
   for (int i = 0; i < ops->count; i++)
     readOp(&state, ops->items[i]);
   for (int i = 0; i < state.graph.nodes.count; i++) {
     Node *node = state.graph.nodes.items[i];
-    node->exported = usedOutside(&state, state.graph.values.items[node->origin]);
+    node->exported = usedOutside(&state, node);
   }
   return state.graph;
 }

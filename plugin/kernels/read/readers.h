@@ -14,7 +14,7 @@ typedef struct {
 typedef bool Reader(const Reading *r, Node *node);
 
 Reader readUniform, readMul, readExtremum, readClamp, readNegate, readComparison, readCast,
-    readShift, readRescale;
+    readShift, readPow, readRescale;
 Reader readConvolution, readTransposed, readMatmul, readDepthwise, readPool, readReduction,
     readResize;
 Reader readReshape, readTranspose, readReverse, readSlice, readTile, readConcat, readPad;

@@ -122,14 +122,34 @@ static int64_t chooseBlockTiles(const Costs *costs, const ProductSchedule *s, in
   return ceilDivide(tiles, ceilDivide(tiles, most));
 }
 
-// Constant weights that are the same for the whole batch make it one matrix.
-static int64_t countWeightSets(Product *p) {
+// Weights that are the same for the whole batch make it one matrix.
+View distinctWeights(const Product *p) {
+  View weights = p->weights;
   Layout batch, one;
-  int64_t size = depthOf(p) * p->columns;
-  if (splitLayout(&p->weights.layout, size, &batch, &one) && batch.count == 1 &&
+  if (splitLayout(&weights.layout, depthOf(p) * p->columns, &batch, &one) && batch.count == 1 &&
       batch.digits[0].stride == 0)
-    p->weights.layout = one;
-  return layoutSize(&p->weights.layout) / size;
+    weights.layout = one;
+  return weights;
+}
+
+static int64_t countWeightSets(const Product *p) {
+  View weights = distinctWeights(p);
+  return layoutSize(&weights.layout) / (depthOf(p) * p->columns);
+}
+
+bool packsAtCompileTime(const Product *p) {
+  return isConstant(&p->weights) && countWeightSets(p) == 1;
+}
+
+int64_t countMatrices(const Product *p, bool byImageRow) {
+  return byImageRow ? p->window.batch * p->window.y.outputs : countWeightSets(p);
+}
+
+const Microkernel *microkernelOf(const Settings *settings, const Product *p) {
+  const Microkernel *microkernel =
+      findMicrokernel(settings, p->input.element, p->weights.buffer->element, p->weightZero != 0);
+  assert(microkernel);
+  return microkernel;
 }
 
 static int64_t factorZeroOf(const Microkernel *microkernel, const Product *p) {
@@ -181,25 +201,22 @@ static Split chooseSplit(const ProductSchedule *s, int threads) {
 }
 
 ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
-                                const Product *product, bool byImageRow, int threads) {
+                                const Product *product, bool byImageRow, int vectors, int threads) {
   const Target *target = settings->target;
-  ProductSchedule s = {.product = *product};
-  s.microkernel = findMicrokernel(settings, product->input.element,
-                                  product->weights.buffer->element, product->weightZero != 0);
-  assert(s.microkernel);
-  s.factorZero = factorZeroOf(s.microkernel, product);
+  ProductSchedule s = {.product = *product, .microkernel = microkernelOf(settings, product)};
   Window *w = &s.product.window;
-  int64_t weightSets = countWeightSets(&s.product);
-  s.matrices = byImageRow ? w->batch * w->y.outputs : weightSets;
+  s.product.weights = distinctWeights(product);
+  s.factorZero = factorZeroOf(s.microkernel, product);
+  s.matrices = countMatrices(product, byImageRow);
   s.rows = outputPixels(w) / s.matrices;
   if (isPlainAxis(&w->y) && isPlainAxis(&w->x))
     *w = (Window){1, w->channels, plainAxis(outputPixels(w)), plainAxis(1)};
   if (!readsInPlace(&s))
     stageInput(&s);
   groupSteps(&s);
-  s.tiling = fastestTiling(target, s.microkernel, s.rows, product->columns);
+  s.tiling = tilingOf(target, s.microkernel, s.rows, product->columns, vectors);
   s.columnElements = layoutSize(&s.steps) * s.microkernel->group;
-  if (isConstant(&product->weights) && weightSets == 1)
+  if (packsAtCompileTime(product))
     packWeights(constants, target->lanes, &s);
   assert(s.packed.buffer || isFloat(product->input.element));
   chooseBlocks(target->costs, &s);

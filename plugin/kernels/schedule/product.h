@@ -44,8 +44,15 @@ static inline int64_t paddingOf(const ProductSchedule *s) {
   return s->product.inputZero - s->factorZero;
 }
 
+const Microkernel *microkernelOf(const Settings *settings, const Product *product);
+View distinctWeights(const Product *product);
+bool packsAtCompileTime(const Product *product);
+
 // With `byImageRow`, each row of the output images is a matrix, to be computed when it is needed.
+int64_t countMatrices(const Product *product, bool byImageRow);
+
+// The panels are that many vectors wide.
 ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
-                                const Product *product, bool byImageRow, int threads);
+                                const Product *product, bool byImageRow, int vectors, int threads);
 
 #endif

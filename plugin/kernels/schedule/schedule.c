@@ -1,5 +1,7 @@
 #include "plugin/kernels/schedule/schedule.h"
 
+#include "plugin/kernels/schedule/forms.h"
+
 // With this many rows for each thread, their shares are even enough.
 enum { RowsPerThread = 4 };
 
@@ -7,6 +9,7 @@ typedef struct {
   const Settings *settings;
   Arena *arena;
   Constants *constants;
+  Forms forms;
   ScheduleList schedules;
 } Scheduler;
 
@@ -35,32 +38,38 @@ static void addMap(Scheduler *scheduler, const Kernel *kernel) {
       map->rows >= (int64_t)RowsPerThread * s->threads || map->rows > map->vectors.count;
 }
 
-static void addWinograd(Scheduler *scheduler, const Kernel *kernel, int outputs) {
+static Schedule *addWinograd(Scheduler *scheduler, const Kernel *kernel, Form form) {
   Sequence before = {scheduler->arena, scheduler->constants, .origin = kernel->origin};
   Summary summary;
-  WinogradSchedule winograd =
-      scheduleWinograd(scheduler->settings, &before, &kernel->product, outputs, &summary);
+  WinogradSchedule winograd = scheduleWinograd(scheduler->settings, &before, &kernel->product,
+                                               form.outputs, form.vectors, &summary);
   for (int i = 0; i < before.kernels.count; i++)
     addMap(scheduler, before.kernels.items[i]);
-  addSchedule(scheduler, kernel, ByWinograd, summary)->winograd = winograd;
+  Schedule *s = addSchedule(scheduler, kernel, ByWinograd, summary);
+  s->winograd = winograd;
+  return s;
 }
 
 static void addProduct(Scheduler *scheduler, const Kernel *kernel) {
-  int outputs = fastestPatch(scheduler->settings, &kernel->product);
-  if (outputs > 0) {
-    addWinograd(scheduler, kernel, outputs);
-    return;
+  const Product *product = &kernel->product;
+  Form form = formOf(&scheduler->forms, product);
+  Schedule *s = NULL;
+  if (form.outputs > 0) {
+    s = addWinograd(scheduler, kernel, form);
+  } else {
+    s = addSchedule(scheduler, kernel, ByTiles, summarizeProduct(product));
+    s->product = scheduleProduct(scheduler->settings, scheduler->constants, product, false,
+                                 form.vectors, s->threads);
   }
-  Schedule *s = addSchedule(scheduler, kernel, ByTiles, summarizeProduct(&kernel->product));
-  s->product = scheduleProduct(scheduler->settings, scheduler->constants, &kernel->product, false,
-                               s->threads);
+  s->cramped = form.cramped;
 }
 
 static const ProductSchedule *scheduleLink(Scheduler *scheduler, const Product *product) {
   if (!product)
     return NULL;
   ProductSchedule *s = ARENA_NEW(scheduler->arena, ProductSchedule, 1);
-  *s = scheduleProduct(scheduler->settings, scheduler->constants, product, true, 1);
+  *s = scheduleProduct(scheduler->settings, scheduler->constants, product, true,
+                       formOf(&scheduler->forms, product).vectors, 1);
   return s;
 }
 
@@ -86,13 +95,26 @@ static void addResize(Scheduler *scheduler, const Kernel *kernel) {
   addSchedule(scheduler, kernel, ByResize, summarizeResize(&kernel->resize));
 }
 
+static void noteProducts(Forms *forms, const Kernel *kernel) {
+  if (kernel->kind == KernelProduct)
+    noteProduct(forms, &kernel->product, false);
+  if (kernel->kind == KernelChain && kernel->chain.before)
+    noteProduct(forms, kernel->chain.before, true);
+  if (kernel->kind == KernelChain && kernel->chain.after)
+    noteProduct(forms, kernel->chain.after, true);
+}
+
 ScheduleList scheduleKernels(const Settings *settings, const Sequence *sequence) {
   static void (*const add[])(Scheduler *, const Kernel *) = {[KernelMap] = addMap,
                                                              [KernelProduct] = addProduct,
                                                              [KernelChain] = addChain,
                                                              [KernelReduction] = addReduction,
                                                              [KernelResize] = addResize};
-  Scheduler scheduler = {settings, sequence->arena, .constants = sequence->constants};
+  Scheduler scheduler = {settings, sequence->arena, sequence->constants,
+                         .forms = {settings, .constants = sequence->constants}};
+  for (int i = 0; i < sequence->kernels.count; i++)
+    noteProducts(&scheduler.forms, sequence->kernels.items[i]);
+  chooseForms(&scheduler.forms);
   for (int i = 0; i < sequence->kernels.count; i++)
     add[sequence->kernels.items[i]->kind](&scheduler, sequence->kernels.items[i]);
   return scheduler.schedules;

@@ -34,6 +34,7 @@ typedef struct {
   Algorithm algorithm;
   Summary summary;
   int threads;
+  bool cramped; // a faster algorithm would pass max-constant-growth
   union {
     MapSchedule map;
     ProductSchedule product;

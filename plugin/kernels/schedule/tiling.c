@@ -20,7 +20,7 @@ static double stepCycles(const Target *target, double rows, int64_t columns) {
   return fmax(busy, costs->multiplyAddLatencyCycles) + (costs->panelLoadCycles * vectors);
 }
 
-double tilingCycles(const Target *target, const Tiling *tiling) {
+static double tilingCycles(const Target *target, const Tiling *tiling) {
   const Cut *rows = &tiling->rows, *panels = &tiling->panels;
   double height = (double)cutTotal(rows) / (double)rows->count;
   double cycles = (double)panels->wideCount * stepCycles(target, height, panels->width);
@@ -29,13 +29,18 @@ double tilingCycles(const Target *target, const Tiling *tiling) {
   return cycles * (double)rows->count;
 }
 
-Tiling fastestTiling(const Target *target, const Microkernel *microkernel, int64_t rows,
-                     int64_t columns) {
-  Tiling best = tilingOf(target, microkernel, rows, columns, 1);
-  for (int vectors = 2; vectors <= MaxTileVectors; vectors++) {
-    Tiling tiling = tilingOf(target, microkernel, rows, columns, vectors);
-    if (tilingCycles(target, &tiling) < tilingCycles(target, &best))
-      best = tiling;
+void addWidthCosts(WidthCosts *costs, const Target *target, const Microkernel *microkernel,
+                   int64_t matrices, int64_t rows, int64_t columns) {
+  for (int i = 0; i < MaxTileVectors; i++) {
+    Tiling tiling = tilingOf(target, microkernel, rows, columns, i + 1);
+    costs->cycles[i] += (double)matrices * tilingCycles(target, &tiling);
   }
-  return best;
+}
+
+int cheapestWidth(const WidthCosts *costs) {
+  int best = 0;
+  for (int i = 1; i < MaxTileVectors; i++)
+    if (costs->cycles[i] < costs->cycles[best])
+      best = i;
+  return best + 1;
 }

@@ -14,10 +14,15 @@ typedef struct {
 Tiling tilingOf(const Target *target, const Microkernel *microkernel, int64_t rows, int64_t columns,
                 int vectors);
 
-// What one step of all tiles takes.
-double tilingCycles(const Target *target, const Tiling *tiling);
+// What one step of all tiles takes, for panels of each width, over one or more products.
+typedef struct {
+  double cycles[MaxTileVectors];
+} WidthCosts;
 
-Tiling fastestTiling(const Target *target, const Microkernel *microkernel, int64_t rows,
-                     int64_t columns);
+void addWidthCosts(WidthCosts *costs, const Target *target, const Microkernel *microkernel,
+                   int64_t matrices, int64_t rows, int64_t columns);
+
+// In vectors.
+int cheapestWidth(const WidthCosts *costs);
 
 #endif

@@ -1,6 +1,7 @@
 #include "plugin/kernels/schedule/winograd.h"
 
 #include "plugin/kernels/ir/toomcook.h"
+#include "plugin/kernels/schedule/product.h"
 #include <math.h>
 
 // The scratch is at most this part of the kernel's tensors, or this many fifths of the weights.
@@ -9,17 +10,17 @@ enum { TensorsPerBlock = 6, WeightFifthsPerBlock = 2 };
 // With this many columns for each patch, the weights matter more than the inputs.
 enum { ColumnsPerPatch = 4 };
 
-static WinogradSchedule tilePatches(const Settings *settings, const Product *p, int outputs) {
-  const Window *w = &p->window;
-  WinogradSchedule s = {.product = p,
-                        .microkernel = findMicrokernel(settings, ElementF32, ElementF32, false),
-                        .outputs = outputs,
-                        .points = patchPoints(outputs),
-                        .down = ceilDivide(w->y.outputs, outputs),
-                        .across = ceilDivide(w->x.outputs, outputs)};
-  s.patches = w->batch * s.down * s.across;
-  s.tiling = fastestTiling(settings->target, s.microkernel, s.patches, p->columns);
-  return s;
+bool allowsWinograd(const Settings *settings, const Product *p) {
+  return !settings->strict && p->kind == OpConv2d && isFloat(p->input.element) &&
+         isConstant(&p->weights) && suitsWinograd(&p->window, p->columns);
+}
+
+int64_t countPatches(const Window *w, int outputs) {
+  return w->batch * ceilDivide(w->y.outputs, outputs) * ceilDivide(w->x.outputs, outputs);
+}
+
+int64_t winogradElements(const Target *target, const Product *p, int outputs) {
+  return roundUp(p->columns, target->lanes) * p->window.channels * patchPoints(outputs);
 }
 
 // Arithmetic and the first reading of the weights from memory overlap, but not wholly.
@@ -28,37 +29,20 @@ static double overlapped(const Costs *costs, double arithmetic, double weightEle
   return fmax(arithmetic, memory) + (costs->unhiddenShare * fmin(arithmetic, memory));
 }
 
-static double winogradCycles(const Target *target, const WinogradSchedule *s) {
+double winogradCycles(const Target *target, const Product *p, int outputs) {
   const Costs *costs = target->costs;
-  double in = (double)s->product->window.channels;
-  double out = (double)roundUp(s->product->columns, target->lanes);
-  double rows = fmax((double)s->patches, costs->multiplyAddLatencyCycles);
+  double in = (double)p->window.channels, points = patchPoints(outputs);
+  double out = (double)roundUp(p->columns, target->lanes);
+  double rows = fmax((double)countPatches(&p->window, outputs), costs->multiplyAddLatencyCycles);
   double point = (in * out / costs->multiplyAddsPerCycle) + (costs->transformCycles * (in + out));
-  return overlapped(costs, s->points * rows * point / target->lanes, s->points * in * out);
+  return overlapped(costs, points * rows * point / target->lanes, points * in * out);
 }
 
-static double directCycles(const Target *target, const Product *p) {
+double directCycles(const Target *target, const Product *p) {
   double weights = (double)(depthOf(p) * roundUp(p->columns, target->lanes));
   double products = weights * (double)outputPixels(&p->window);
   return overlapped(target->costs, products / target->costs->multiplyAddsPerCycle / target->lanes,
                     weights);
-}
-
-int fastestPatch(const Settings *settings, const Product *p) {
-  if (settings->strict || p->kind != OpConv2d || !isFloat(p->input.element) ||
-      !isConstant(&p->weights) || !suitsWinograd(&p->window, p->columns))
-    return 0;
-  const Target *target = settings->target;
-  double fewest = target->costs->winogradTimeShare * directCycles(target, p);
-  int best = 0;
-  for (int outputs = 2; outputs <= MaxOutputs; outputs += 2) {
-    WinogradSchedule s = tilePatches(settings, p, outputs);
-    if (winogradCycles(target, &s) < fewest) {
-      fewest = winogradCycles(target, &s);
-      best = outputs;
-    }
-  }
-  return best;
 }
 
 // The scratch stays small beside the tensors, unless that means reading large weights often.
@@ -88,12 +72,11 @@ static int64_t planeSize(int64_t elements) {
   return (ceilDivide(elements, line) | 1) * line;
 }
 
-static void packFilters(Constants *constants, int64_t lanes, WinogradSchedule *s) {
+static void packFilters(Constants *constants, const Target *target, WinogradSchedule *s) {
   const Product *p = s->product;
   Recipe recipe = {RecipeWinograd, .source = p->weights, .outputs = s->outputs,
-                   .panels = {p->columns, s->tiling.panels.width, lanes, 1, 1}};
-  s->packed = constantFrom(constants, &recipe, ElementF32,
-                           roundUp(p->columns, lanes) * p->window.channels * s->points);
+                   .panels = {p->columns, s->tiling.panels.width, target->lanes, 1, 1}};
+  s->packed = constantFrom(constants, &recipe, ElementF32, winogradElements(target, p, s->outputs));
   s->direct = denseConstant(constants, &p->weights);
   s->zeros = zeroConstant(constants, ElementF32, p->window.channels);
 }
@@ -108,11 +91,19 @@ static Summary summarizeWinograd(Arena *arena, const WinogradSchedule *s) {
 }
 
 WinogradSchedule scheduleWinograd(const Settings *settings, Sequence *before,
-                                  const Product *product, int outputs, Summary *summary) {
-  WinogradSchedule s = tilePatches(settings, product, outputs);
+                                  const Product *product, int outputs, int vectors,
+                                  Summary *summary) {
+  WinogradSchedule s = {.product = product,
+                        .microkernel = microkernelOf(settings, product),
+                        .outputs = outputs,
+                        .points = patchPoints(outputs),
+                        .down = ceilDivide(product->window.y.outputs, outputs),
+                        .across = ceilDivide(product->window.x.outputs, outputs),
+                        .patches = countPatches(&product->window, outputs)};
+  s.tiling = tilingOf(settings->target, s.microkernel, s.patches, product->columns, vectors);
   Shape shape = inputShape(&product->window);
   s.input = materializeRows(before, &product->input, &shape, s.strides);
-  packFilters(before->constants, settings->target->lanes, &s);
+  packFilters(before->constants, settings->target, &s);
   *summary = summarizeWinograd(before->arena, &s);
 
   int threads = threadsFor(settings, summary);

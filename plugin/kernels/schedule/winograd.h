@@ -23,11 +23,19 @@ typedef struct {
   int64_t transformedPlane, productPlane; // elements of scratch for each point
 } WinogradSchedule;
 
-// The outputs along one side of the patch that is expected to be fastest; zero for no Winograd.
-int fastestPatch(const Settings *settings, const Product *product);
+bool allowsWinograd(const Settings *settings, const Product *product);
+
+// These are for patches with that many outputs along one side.
+int64_t countPatches(const Window *window, int outputs);
+int64_t winogradElements(const Target *target, const Product *product, int outputs);
+double winogradCycles(const Target *target, const Product *product, int outputs);
+
+// The same estimate without Winograd.
+double directCycles(const Target *target, const Product *product);
 
 // An input that is not in memory with dense channels gets a kernel in `before` that puts it there.
 WinogradSchedule scheduleWinograd(const Settings *settings, Sequence *before,
-                                  const Product *product, int outputs, Summary *summary);
+                                  const Product *product, int outputs, int vectors,
+                                  Summary *summary);
 
 #endif

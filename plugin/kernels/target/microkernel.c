@@ -17,7 +17,7 @@ const char *intrinsicFor(const Microkernel *microkernel, int lanes) {
 static bool runsOn(const Microkernel *microkernel, const Settings *settings) {
   if (microkernel->extension && !hasExtension(settings->target, microkernel->extension))
     return false;
-  return settings->intrinsics || !intrinsicFor(microkernel, settings->target->lanes);
+  return settings->outlined || !intrinsicFor(microkernel, settings->target->lanes);
 }
 
 const Microkernel *findMicrokernel(const Settings *settings, Element input, Element weights,

@@ -21,9 +21,11 @@ typedef struct {
   const Target *target;
   int threads;
   bool strict; // floats must round exactly as the ops do one by one
-  // Prefetches and dot products. Stock buffer deallocation rejects them, as their effects are
-  // unknown.
-  bool intrinsics;
+  // The kernels will be moved out of the way of stock passes. Only then can they have prefetches
+  // and dot products: stock buffer deallocation rejects those, as their effects are unknown.
+  bool outlined;
+  double maxConstantGrowth; // of all products' weights together, through Winograd's algorithm
+  bool print;               // the kernels and their schedules, to the standard error
 } Settings;
 
 // NULL for an unknown name.

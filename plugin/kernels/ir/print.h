@@ -1,0 +1,22 @@
+// Kernels as text, one line for each part.
+//
+// A view prints as buffer:element+offset[size*stride, ...]. Buffers are numbered as they come,
+// after a letter: t for our tensors, x for foreign ones, c for constants.
+#ifndef TENSORMORPH_KERNELS_IR_PRINT_H
+#define TENSORMORPH_KERNELS_IR_PRINT_H
+
+#include "plugin/kernels/ir/kernel.h"
+#include "plugin/support/text.h"
+
+// Start with the arena.
+typedef struct {
+  Arena *arena;
+  Text text;
+  PointerMap numbers; // of buffers
+} Printer;
+
+void printLayout(Text *text, const Layout *layout);
+void printView(Printer *printer, const View *view);
+void printKernel(Printer *printer, const Kernel *kernel);
+
+#endif

@@ -1,0 +1,115 @@
+#include "plugin/kernels/schedule/forms.h"
+
+#include "plugin/kernels/ir/toomcook.h"
+#include "plugin/kernels/schedule/product.h"
+#include "plugin/kernels/schedule/winograd.h"
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+// Option n has patches of 2n outputs along one side. Option 0 is plain tiles.
+enum { Options = (MaxOutputs / 2) + 1 };
+
+// A small model may grow by this much, whatever the factor, unless that forbids all growth.
+enum { FreeBytes = 1 << 20 };
+
+typedef struct Matrix {
+  int options, chosen;
+  double weightBytes;
+  double cycles[Options], extraBytes[Options];
+  WidthCosts widths[Options];
+} Matrix;
+
+// Weights that are packed when the code runs are a matrix of that product alone.
+static const void *keyOf(Forms *forms, const Product *p) {
+  if (!packsAtCompileTime(p))
+    return p;
+  Recipe recipe = {allowsWinograd(forms->settings, p) ? RecipeWinograd : RecipePanels,
+                   .source = distinctWeights(p), .panels.columns = p->columns};
+  return constantFrom(forms->constants, &recipe, ElementOther, 1).buffer;
+}
+
+static Matrix *matrixOf(Forms *forms, const Product *p) {
+  const void *key = keyOf(forms, p);
+  if (pointerMapGet(&forms->positions, key) < 0) {
+    Arena *arena = forms->constants->arena;
+    Matrix *matrix = ARENA_NEW(arena, Matrix, 1);
+    matrix->options = allowsWinograd(forms->settings, p) ? Options : 1;
+    matrix->weightBytes = packsAtCompileTime(p) ? viewBytes(&p->weights) : 0;
+    pointerMapSet(arena, &forms->positions, key, forms->matrices.count);
+    LIST_PUSH(arena, forms->matrices, matrix);
+  }
+  return forms->matrices.items[pointerMapGet(&forms->positions, key)];
+}
+
+void noteProduct(Forms *forms, const Product *p, bool byImageRow) {
+  const Target *target = forms->settings->target;
+  const Microkernel *microkernel = microkernelOf(forms->settings, p);
+  Matrix *m = matrixOf(forms, p);
+  int64_t matrices = countMatrices(p, byImageRow);
+  addWidthCosts(&m->widths[0], target, microkernel, matrices, outputPixels(&p->window) / matrices,
+                p->columns);
+  m->cycles[0] += target->costs->winogradTimeShare * directCycles(target, p);
+  for (int n = 1; n < m->options; n++) {
+    assert(!byImageRow);
+    addWidthCosts(&m->widths[n], target, microkernel, 1, countPatches(&p->window, 2 * n),
+                  p->columns);
+    m->cycles[n] += winogradCycles(target, p, 2 * n);
+    m->extraBytes[n] = (double)winogradElements(target, p, 2 * n) * sizeof(float);
+  }
+}
+
+// A step from one option to a larger and faster one.
+typedef struct {
+  int matrix, from, to;
+  double bytes, cyclesPerByte;
+} Upgrade;
+
+static int byFallingProfit(const void *a, const void *b) {
+  const Upgrade *x = a, *y = b;
+  if (x->cyclesPerByte != y->cyclesPerByte)
+    return x->cyclesPerByte < y->cyclesPerByte ? 1 : -1;
+  return x->matrix != y->matrix ? x->matrix - y->matrix : x->from + x->to - y->from - y->to;
+}
+
+static double roomFor(const Forms *forms) {
+  double bytes = 0, growth = forms->settings->maxConstantGrowth;
+  for (int i = 0; i < forms->matrices.count; i++)
+    bytes += forms->matrices.items[i]->weightBytes;
+  return growth > 1 ? fmax((growth - 1) * bytes, FreeBytes) : 0;
+}
+
+void chooseForms(Forms *forms) {
+  LIST_OF(Upgrade) upgrades = {0};
+  for (int i = 0; i < forms->matrices.count; i++) {
+    const Matrix *m = forms->matrices.items[i];
+    for (int to = 1; to < m->options; to++) {
+      for (int from = 0; from < to; from++) {
+        double saved = m->cycles[from] - m->cycles[to],
+               bytes = m->extraBytes[to] - m->extraBytes[from];
+        if (saved > 0)
+          LIST_PUSH(forms->constants->arena, upgrades,
+                    ((Upgrade){i, from, to, bytes, saved / bytes}));
+      }
+    }
+  }
+  if (upgrades.count > 0)
+    qsort(upgrades.items, upgrades.count, sizeof(Upgrade), byFallingProfit);
+  double room = roomFor(forms);
+  for (int i = 0; i < upgrades.count; i++) {
+    const Upgrade *upgrade = &upgrades.items[i];
+    Matrix *m = forms->matrices.items[upgrade->matrix];
+    if (m->chosen == upgrade->from && upgrade->bytes <= room) {
+      m->chosen = upgrade->to;
+      room -= upgrade->bytes;
+    }
+  }
+}
+
+Form formOf(Forms *forms, const Product *product) {
+  const Matrix *m = matrixOf(forms, product);
+  Form form = {2 * m->chosen, cheapestWidth(&m->widths[m->chosen]), false};
+  for (int n = 0; n < m->options; n++)
+    form.cramped |= m->cycles[n] < m->cycles[m->chosen];
+  return form;
+}

@@ -1,0 +1,30 @@
+// Chooses one packed form for each matrix of weights, for all the products that use it.
+//
+// The panels get the width that is fastest over all uses. Winograd's forms are larger than the
+// weights, so they go to the matrices that save the most time for each byte, while there is room.
+#ifndef TENSORMORPH_KERNELS_SCHEDULE_FORMS_H
+#define TENSORMORPH_KERNELS_SCHEDULE_FORMS_H
+
+#include "plugin/kernels/ir/kernel.h"
+#include "plugin/kernels/schedule/tiling.h"
+
+// Start with the first two fields.
+typedef struct {
+  const Settings *settings;
+  Constants *constants;
+  LIST_OF(struct Matrix *) matrices;
+  PointerMap positions;
+} Forms;
+
+typedef struct {
+  int outputs;  // along one side of a Winograd patch; zero for plain tiles
+  int vectors;  // of a panel
+  bool cramped; // a faster form would pass max-constant-growth
+} Form;
+
+// First for every product, then chooseForms once, then formOf.
+void noteProduct(Forms *forms, const Product *product, bool byImageRow);
+void chooseForms(Forms *forms);
+Form formOf(Forms *forms, const Product *product);
+
+#endif
