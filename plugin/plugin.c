@@ -18,8 +18,10 @@ enum { PassPluginApiVersion = 1 };
 void registerTensorMorphPasses(void) {
   registerRewritePasses();
   registerKernelPasses();
-  registerSetBatchPass();
-  registerLoadWeightsPass();
+  registerShapePasses();
+  registerWeightPasses();
+  registerFunctionPasses();
+  registerCheckLimitsPass();
 }
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the host finds it by name.

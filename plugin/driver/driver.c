@@ -4,6 +4,7 @@
 #include "plugin/driver/driver.h"
 
 #include "plugin/host/bridges.h"
+#include "plugin/ir/resources.h"
 #include <ctype.h>
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -61,6 +62,29 @@ static void addBlocksOf(Arena *arena, MlirOperation op, BlockList *blocks) {
          block = mlirBlockGetNextInRegion(block))
       if (!isUnreachable(block))
         LIST_PUSH(arena, *blocks, block);
+}
+
+// Rules count a constant's users, so a block's ops for one large constant become one op.
+static void mergeIfRepeated(Driver *driver, PointerMap *positions, OpList *seen, MlirOperation op) {
+  Constant constant;
+  if (!storedConstantOf(opResult(op), &constant) || constantBytes(&constant) <= SmallConstantBytes)
+    return;
+  const void *key = constantAttribute(op).ptr;
+  int position = pointerMapGet(positions, key);
+  if (position >= 0 && inSameBlock(seen->items[position], op)) {
+    mlirValueReplaceAllUsesOfWith(opResult(op), opResult(seen->items[position]));
+    mlirOperationDestroy(op);
+    return;
+  }
+  pointerMapSet(&driver->sweep, positions, key, seen->count);
+  LIST_PUSH(&driver->sweep, *seen, op);
+}
+
+static void mergeConstants(Driver *driver) {
+  OpList constants = collectOps(&driver->sweep, driver->function, "tosa.const"), seen = {0};
+  PointerMap positions = {0};
+  for (int i = 0; i < constants.count; i++)
+    mergeIfRepeated(driver, &positions, &seen, constants.items[i]);
 }
 
 // Also erases dead ops, which would count as users.
@@ -211,6 +235,7 @@ static void runRounds(Driver *driver) {
   selectRules(driver);
   if (driver->rules.count == 0)
     return;
+  mergeConstants(driver);
   collectNodes(driver);
   int64_t safeLimit = RewritesPerOp * (driver->nodes.count + INT64_C(10));
   int64_t wanted = driver->options->maxRewrites;

@@ -2,6 +2,7 @@
 #include "plugin/driver/passes.h"
 
 #include "plugin/driver/driver.h"
+#include "plugin/driver/guarded.h"
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
@@ -41,7 +42,7 @@ static const OptionSpec toggles[PassExpand] = {
 static const OptionSpec *const foldOptions[] = {COMMON_OPTIONS, &growthOption, NULL};
 static const OptionSpec *const fuseOptions[] = {ADVISED_OPTIONS, NULL};
 static const OptionSpec *const clampOptions[] = {ADVISED_OPTIONS, &eraseClampsOption, NULL};
-static const OptionSpec *const concatOptions[] = {ADVISED_OPTIONS, &growthOption, NULL};
+static const OptionSpec *const growingOptions[] = {ADVISED_OPTIONS, &growthOption, NULL};
 static const OptionSpec *const expandOptions[] = {COMMON_OPTIONS, NULL};
 static const OptionSpec *const combinedOptions[] = {
     ADVISED_OPTIONS,           &eraseClampsOption,      &growthOption,
@@ -157,7 +158,8 @@ static MlirWalkResult rewriteIfFunction(MlirOperation op, void *data) {
 
 static bool runPass(const PassSpec *spec, PassInstance *pass, MlirOperation root) {
   Run run = {.debug = optionBool(pass, &debugOption)};
-  if (!readOptions(spec, pass, mlirOperationGetContext(root), &run.options))
+  if (!readOptions(spec, pass, mlirOperationGetContext(root), &run.options) ||
+      !isWithinNesting(root))
     return false;
   bool reported = *optionText(pass, &reportOption) != '\0';
   run.decisions = reported || run.debug ? json_array() : NULL;
@@ -186,9 +188,9 @@ static PassSpec specOf(const char *name, const char *summary, const OptionSpec *
 void registerRewritePasses(void) {
   static const OptionSpec *const *const options[RewritePassCount] = {
       [PassConstants] = foldOptions,    [PassAlgebraic] = foldOptions,
-      [PassLinear] = fuseOptions,       [PassPadding] = fuseOptions,
+      [PassLinear] = growingOptions,    [PassPadding] = fuseOptions,
       [PassTranspose] = fuseOptions,    [PassFanout] = clampOptions,
-      [PassActivations] = clampOptions, [PassConcat] = concatOptions,
+      [PassActivations] = clampOptions, [PassConcat] = growingOptions,
       [PassExpand] = expandOptions};
   // Written once, here; MLIR's registry refers to them for as long as the process lives.
   static PassData data[RewritePassCount + 1];

@@ -3,7 +3,9 @@
 #define TENSORMORPH_DRIVER_PASSES_H
 
 void registerRewritePasses(void);
-void registerSetBatchPass(void);
-void registerLoadWeightsPass(void);
+void registerShapePasses(void);
+void registerWeightPasses(void);
+void registerFunctionPasses(void);
+void registerCheckLimitsPass(void);
 
 #endif

@@ -22,8 +22,9 @@ bool anchorOf(MlirOperation op, Anchor *anchor) {
                      .inputOperand = weightsFirst,
                      .weightOperand = !weightsFirst,
                      .element = result.element};
-  anchor->hasWeights = constantOf(opOperand(op, anchor->weightOperand), &anchor->weights) &&
-                       anchor->weights.count <= MaxConstantElements;
+  anchor->hasWeights =
+      constantOf(opOperand(op, anchor->weightOperand), &anchor->weights) &&
+      anchor->weights.count <= (anchor->weights.splat ? MaxSplatElements : MaxConstantElements);
   anchor->hasBias = kind != OpMatmul && constantOf(opOperand(op, BiasOperand), &anchor->bias);
   return true;
 }

@@ -17,7 +17,7 @@ int storedBytes(const Tensor *tensor) {
   return 0;
 }
 
-static bool readAttribute(MlirAttribute attribute, Constant *constant) {
+bool storedConstantOfAttribute(MlirAttribute attribute, Constant *constant) {
   bool resource = mlirAttributeIsADenseResourceElements(attribute);
   *constant = (Constant){0};
   if ((!resource && !mlirAttributeIsADenseElements(attribute)) ||
@@ -39,7 +39,7 @@ static bool readAttribute(MlirAttribute attribute, Constant *constant) {
 }
 
 bool constantOfAttribute(MlirAttribute attribute, Constant *constant) {
-  return readAttribute(attribute, constant) && constant->tensor.element != ElementOther;
+  return storedConstantOfAttribute(attribute, constant) && constant->tensor.element != ElementOther;
 }
 
 bool storedConstantOf(MlirValue value, Constant *constant) {
@@ -48,7 +48,7 @@ bool storedConstantOf(MlirValue value, Constant *constant) {
   if (!tosa && !opIs(op, "arith.constant"))
     return false;
   MlirAttribute values = opAttribute(op, tosa ? "values" : "value");
-  return readAttribute(values, constant) &&
+  return storedConstantOfAttribute(values, constant) &&
          mlirTypeEqual(mlirAttributeGetType(values), mlirValueGetType(value));
 }
 

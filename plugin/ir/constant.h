@@ -22,6 +22,7 @@ bool constantOf(MlirValue value, Constant *constant);
 
 // Like constantOf, but also for elements that can only be copied, such as i4, i48, ui8 and f8.
 bool storedConstantOf(MlirValue value, Constant *constant);
+bool storedConstantOfAttribute(MlirAttribute attribute, Constant *constant);
 
 // The bytes of one element in a constant; zero if they cannot be stored.
 int storedBytes(const Tensor *tensor);

@@ -9,6 +9,9 @@
 // No rewrite makes a constant with more distinct elements than this.
 enum { MaxConstantElements = 1 << 29 };
 
+// Nor does one write out a larger splat.
+enum { MaxSplatElements = 1 << 24 };
+
 typedef struct {
   Tensor tensor;
   int64_t count; // stored elements: one for a splat

@@ -1,6 +1,8 @@
 #include "plugin/ir/inference.h"
 
+#include "plugin/ir/constant.h"
 #include "plugin/ir/uses.h"
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 void pinValue(MlirValue value, const Tensor *pinned, MlirOperation following) {
@@ -81,6 +83,36 @@ static MlirWalkResult pinResult(MlirOperation op, void *changed) {
   return MlirWalkResultAdvance;
 }
 
+// A reshape or slice spells a dynamic size as -1, which lowering rejects once the result is static.
+static MlirWalkResult spellOutSizes(MlirOperation op, void *unused) {
+  (void)unused;
+  int operand = opIs(op, "tosa.slice") ? 2 : 1;
+  Tensor result;
+  int64_t sizes[MaxRank];
+  if ((!opIs(op, "tosa.slice") && !opIs(op, "tosa.reshape")) || !tensorOf(opResult(op), &result) ||
+      shapeValues(opOperand(op, operand), sizes, MaxRank) != result.shape.rank)
+    return MlirWalkResultAdvance;
+  bool changed = false;
+  for (int axis = 0; axis < result.shape.rank; axis++) {
+    if (sizes[axis] == -1 && result.shape.sizes[axis] != DynamicSize) {
+      sizes[axis] = result.shape.sizes[axis];
+      changed = true;
+    }
+  }
+  if (changed) {
+    Builder builder = builderBefore(op);
+    MlirOperation old = opProducer(op, operand);
+    MlirType list = mlirAttributeGetType(opAttribute(old, "values"));
+    Attribute values = {"values", mlirDenseElementsAttrRawBufferGet(
+                                      list, result.shape.rank * sizeof *sizes, sizes)};
+    mlirOperationSetOperand(
+        op, operand,
+        opResult(buildOp(&builder, "tosa.const_shape", opResultType(old), NULL, 0, &values, 1)));
+    destroyIfUnused(old);
+  }
+  return MlirWalkResultAdvance;
+}
+
 bool inferShapes(PassInstance *pass, MlirOperation function) {
   for (bool changed = true; changed;) {
     mlirOperationWalk(function, shieldOperands, NULL, MlirWalkPostOrder);
@@ -89,5 +121,6 @@ bool inferShapes(PassInstance *pass, MlirOperation function) {
     changed = false;
     mlirOperationWalk(function, pinResult, &changed, MlirWalkPostOrder);
   }
+  mlirOperationWalk(function, spellOutSizes, NULL, MlirWalkPostOrder);
   return true;
 }

@@ -13,12 +13,13 @@ enum { InventoryVersion = 1 };
 struct Inventory {
   pthread_mutex_t lock;
   json_t *functions; // by name
+  json_int_t sourceBytes, storedBytes;
 };
 
 void *createInventory(void) {
   Inventory *inventory = malloc(sizeof *inventory);
   if (inventory)
-    *inventory = (Inventory){PTHREAD_MUTEX_INITIALIZER, json_object()};
+    *inventory = (Inventory){.lock = PTHREAD_MUTEX_INITIALIZER, .functions = json_object()};
   return inventory;
 }
 
@@ -78,14 +79,22 @@ void recordMemory(Inventory *inventory, MlirOperation function, MemoryUse use) {
   json_object_set_new(entry, "peak_live_bytes", json_integer(use.peakLiveBytes));
 }
 
+void recordWeights(Inventory *inventory, int64_t source, int64_t stored) {
+  pthread_mutex_lock(&inventory->lock);
+  inventory->sourceBytes += source;
+  inventory->storedBytes += stored;
+  pthread_mutex_unlock(&inventory->lock);
+}
+
 bool writeInventory(Inventory *inventory, MlirLocation location, const char *path) {
   pthread_mutex_lock(&inventory->lock);
   json_t *functions = json_array();
   for (void *at = json_object_iter(inventory->functions); at;
        at = json_object_iter_next(inventory->functions, at))
     json_array_append(functions, json_object_iter_value(at));
-  json_t *document = json_pack("{sssiso}", "format", "tensormorph-kernels", "version",
-                               InventoryVersion, "functions", functions);
+  json_t *document = json_pack("{sssisos{sIsI}}", "format", "tensormorph-kernels", "version",
+                               InventoryVersion, "functions", functions, "weights", "source_bytes",
+                               inventory->sourceBytes, "stored_bytes", inventory->storedBytes);
   bool written = document && json_dump_file(document, path, JSON_INDENT(1)) == 0;
   json_decref(document);
   pthread_mutex_unlock(&inventory->lock);

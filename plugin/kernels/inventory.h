@@ -13,6 +13,8 @@ void destroyInventory(void *inventory);
 
 void recordKernels(Arena *arena, Inventory *inventory, MlirOperation function);
 void recordMemory(Inventory *inventory, MlirOperation function, MemoryUse use);
+// Adds the bytes of the constants before and after packing.
+void recordWeights(Inventory *inventory, int64_t source, int64_t stored);
 bool writeInventory(Inventory *inventory, MlirLocation location, const char *path);
 
 #endif

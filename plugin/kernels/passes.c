@@ -24,6 +24,9 @@ static const OptionSpec timeOption = {"time-kernels", OptionBool, "false",
                                       "count each kernel's cycles in <function>_kernel_cycles"};
 static const OptionSpec weightsOption = {"weights-file", OptionText, "",
                                          "path of a file that takes the constants' bytes"};
+static const OptionSpec linkOption = {
+    "link-weights", OptionBool, "false",
+    "leave weights-file to the linker, under the symbol tensormorph.weights"};
 
 static bool readSettings(const PassInstance *pass, MlirContext context, Settings *settings) {
   MlirLocation nowhere = mlirLocationUnknownGet(context);
@@ -64,6 +67,7 @@ static bool runJob(Lowering lower, PassInstance *pass, MlirOperation root) {
   Job job = {.pass = pass,
              .inventory = *report ? hostPassState(pass) : NULL,
              .weightsPath = optionText(pass, &weightsOption),
+             .linksWeights = optionBool(pass, &linkOption),
              .timeKernels = optionBool(pass, &timeOption)};
   jmp_buf outOfMemory;
   Arena arena = {.outOfMemory = &outOfMemory};
@@ -100,7 +104,7 @@ static const PassSpec passes[] = {
      .summary = "Lower TOSA to the LLVM dialect: kernels, stock lowering for the rest, buffers",
      .options = (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption,
                                             &growthOption, &printOption, &reportOption, &timeOption,
-                                            &weightsOption, NULL},
+                                            &weightsOption, &linkOption, NULL},
      .addDialects = addPipelineDialects,
      .prepare = checkOptions,
      .run = runToLlvm,

@@ -2,6 +2,9 @@
 
 #include "plugin/ir/clamp.h"
 #include "plugin/ir/inference.h"
+#include "plugin/ir/limits.h"
+#include "plugin/ir/resources.h"
+#include "plugin/ir/signature.h"
 #include "plugin/kernels/llvm/convention.h"
 #include "plugin/kernels/llvm/extrema.h"
 #include "plugin/kernels/llvm/fallback.h"
@@ -74,15 +77,7 @@ void addPipelineDialects(MlirDialectRegistry registry) {
                                        "," BUFFERIZE "," DEALLOCATE "," TO_OPENMP "," TO_LLVM);
 }
 
-static OpList definedFunctions(Arena *arena, MlirOperation root) {
-  OpList all = collectOps(arena, root, "func.func"), defined = {0};
-  for (int i = 0; i < all.count; i++)
-    if (!mlirBlockIsNull(bodyOf(all.items[i])))
-      LIST_PUSH(arena, defined, all.items[i]);
-  return defined;
-}
-
-bool lowerKernels(Arena *arena, MlirOperation root, const Job *job) {
+static bool emitKernels(Arena *arena, MlirOperation root, const Job *job) {
   OpList functions = definedFunctions(arena, root);
   lowerFunctions(arena, &job->settings, &functions);
   for (int i = 0; i < functions.count && job->inventory; i++)
@@ -91,6 +86,17 @@ bool lowerKernels(Arena *arena, MlirOperation root, const Job *job) {
   for (int i = 0; i < ops.count; i++)
     if (hasFusedActivation(ops.items[i]))
       return hostRunPipeline(job->pass, root, EXPAND_ACTIVATIONS);
+  return true;
+}
+
+bool lowerKernels(Arena *arena, MlirOperation root, const Job *job) {
+  if (!checkNesting(arena, root) || !checkSizes(arena, root))
+    return false;
+  int64_t sourceBytes = job->inventory ? distinctConstantBytes(arena, root) : 0;
+  if (!emitKernels(arena, root, job))
+    return false;
+  if (job->inventory)
+    recordWeights(job->inventory, sourceBytes, distinctConstantBytes(arena, root));
   return true;
 }
 
@@ -117,10 +123,16 @@ static bool lowerTheRest(Arena *arena, MlirOperation module, const Job *job) {
 // Gives the size of the largest workspace.
 static bool planMemory(Arena *arena, MlirOperation module, const Job *job,
                        int64_t *workspaceBytes) {
+  fillLargeSplats(arena, module);
+  if (!checkStaticData(arena, module, *job->weightsPath))
+    return false;
   OpList functions = definedFunctions(arena, module);
   for (int i = 0; i < functions.count; i++) {
     passResultsAsArguments(arena, functions.items[i]);
     MemoryUse use = planWorkspace(arena, functions.items[i]);
+    if (use.workspaceBytes > INT64_C(1) << MostWorkspaceBits)
+      return fail(mlirOperationGetLocation(functions.items[i]),
+                  "this function's workspace is past the limit of 2^%d bytes", MostWorkspaceBits);
     *workspaceBytes = larger(*workspaceBytes, use.workspaceBytes);
     if (job->inventory)
       recordMemory(job->inventory, functions.items[i], use);
@@ -129,9 +141,10 @@ static bool planMemory(Arena *arena, MlirOperation module, const Job *job,
     return false;
   expandStridedCopies(arena, module);
   for (int i = 0; i < functions.count && job->timeKernels; i++)
-    if (!timeKernels(arena, functions.items[i]))
-      return false;
-  return *workspaceBytes == 0 || borrowWorkspaces(arena, module, *workspaceBytes);
+    timeKernels(arena, functions.items[i]);
+  if (*workspaceBytes > 0)
+    borrowWorkspaces(arena, module, *workspaceBytes);
+  return true;
 }
 
 static bool forkWithOpenMp(MlirOperation module, const Job *job) {
@@ -180,10 +193,6 @@ static void annotateFunctions(Arena *arena, MlirOperation module, const Target *
 static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
                            MlirOperation shelf) {
   int64_t workspaceBytes = 0;
-  OpList functions = definedFunctions(arena, module);
-  for (int i = 0; i < functions.count; i++)
-    if (hasLooseShapes(arena, functions.items[i]) && !inferShapes(job->pass, functions.items[i]))
-      return false;
   if (!checkLowerable(arena, module) || !avoidLibraryNames(arena, module) ||
       !useSignlessTypes(arena, module))
     return false;
@@ -191,7 +200,8 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
   respellInt16(arena, module);
   chooseEntryPoints(arena, module);
   Guards guards = {0};
-  if (!guardOperands(arena, module, &guards) || !lowerKernels(arena, module, job))
+  guardOperands(arena, module, &guards);
+  if (!emitKernels(arena, module, job))
     return false;
   outlineKernels(arena, module, shelf);
   if (!lowerTheRest(arena, module, job) || !planMemory(arena, module, job, &workspaceBytes) ||
@@ -203,14 +213,24 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
       !defineErrorFunctions(module, &guards))
     return false;
   annotateFunctions(arena, module, job->settings.target);
-  return defineBfloatRounding(arena, module) && flattenConstants(arena, module, job->weightsPath);
+  defineBfloatRounding(arena, module);
+  return true;
 }
 
 bool lowerToLlvm(Arena *arena, MlirOperation module, const Job *job) {
+  // Inference can both meet sizes past the limits and give them.
+  if (!checkNesting(arena, module) || !checkSizes(arena, module) ||
+      !inferResults(arena, job->pass, module) || !checkSizes(arena, module))
+    return false;
+  int64_t sourceBytes = distinctConstantBytes(arena, module), stored = 0;
   MlirModule shelf = mlirModuleCreateEmpty(mlirOperationGetLocation(module));
   Job shelved = *job;
   shelved.settings.outlined = true; // stock passes do not see the kernels on the shelf
   bool lowered = lowerWithShelf(arena, module, &shelved, mlirModuleGetOperation(shelf));
   mlirModuleDestroy(shelf);
-  return lowered;
+  if (!lowered || !flattenConstants(arena, module, job->weightsPath, job->linksWeights, &stored))
+    return false;
+  if (job->inventory)
+    recordWeights(job->inventory, sourceBytes, stored);
+  return true;
 }

@@ -11,7 +11,7 @@ typedef struct {
   Settings settings;
   Inventory *inventory; // null unless a report is wanted
   const char *weightsPath;
-  bool timeKernels;
+  bool linksWeights, timeKernels;
 } Job;
 
 void addKernelDialects(MlirDialectRegistry registry);

@@ -1,13 +1,8 @@
 #include "plugin/rewriting/rewriter.h"
 
-#include "plugin/host/bridges.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdio.h>
-
-// Inline attributes live as long as the context, so larger constants go to blobs, which can be
-// freed.
-enum { MaxInlineBytes = ArenaSmallSize };
 
 void insertBefore(Rewriter *rewriter, MlirOperation op) {
   rewriter->at.block = mlirOperationGetBlock(op);
@@ -62,48 +57,6 @@ MlirValue createCopy(Rewriter *rewriter, MlirOperation op, MlirType type, const 
   return noteCreated(rewriter, copy);
 }
 
-static void freeBlob(void *allocation, const void *data, size_t size, size_t alignment) {
-  (void)data, (void)size, (void)alignment;
-  arenaFreeDetached(allocation);
-}
-
-static MlirAttribute blobAttribute(Rewriter *rewriter, MlirType type, void *data, size_t size) {
-  // MLIR resolves a clash of names by trying one suffix after another, so ours must differ.
-  char name[96];
-  snprintf(name, sizeof name, "%s_%zu", rewriter->blobPrefix, rewriter->blobs.count);
-  arenaDetach(rewriter->scratch, data);
-  MlirAttribute attribute = mlirUnmanagedDenseResourceElementsAttrGet(
-      type, stringRef(name), data, size, ArenaAlignment, true, freeBlob, data);
-  pointerMapSet(rewriter->lasting, &rewriter->blobs, attribute.ptr, 1);
-  return attribute;
-}
-
-MlirAttribute valuesAttribute(Rewriter *rewriter, MlirType type, const Elements *elements) {
-  Constant constant = elementsAsConstant(elements);
-  constant.splat = constantIsUniform(&constant);
-  size_t size = (size_t)constantBytes(&constant);
-  if (elements->tensor.element == ElementBool) {
-    if (constant.splat)
-      return mlirDenseElementsAttrBoolSplatGet(type, constantInteger(&constant, 0));
-    int *flags = ARENA_NEW(rewriter->scratch, int, elements->count);
-    for (int64_t i = 0; i < elements->count; i++)
-      flags[i] = (int)constantInteger(&constant, i);
-    return mlirDenseElementsAttrBoolGet(type, elements->count, flags);
-  }
-  // Back ends disagree on how a blob holds elements of unusual widths, and stock lowering
-  // misreads one that holds the multipliers of a rescale.
-  bool integerVector = elements->tensor.shape.rank == 1 && !isFloat(elements->tensor.element);
-  if (size <= MaxInlineBytes || elements->tensor.element == ElementOther || integerVector)
-    return mlirDenseElementsAttrRawBufferGet(type, size, elements->data);
-  return blobAttribute(rewriter, type, elements->data, size);
-}
-
-MlirValue createConstant(Rewriter *rewriter, const Elements *elements) {
-  MlirType type = typeOfTensor(&elements->tensor);
-  Attribute values = {"values", valuesAttribute(rewriter, type, elements)};
-  return createOp(rewriter, OpConst, type, NULL, 0, &values, 1);
-}
-
 MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value) {
   Elements elements = elementsCreate(rewriter->scratch, tensor, true);
   elementsSetReal(&elements, 0, value);
@@ -152,21 +105,6 @@ MlirValue createClamp(Rewriter *rewriter, MlirValue input, const Clamp *clamp, M
     attributes[2].value =
         mlirAttributeParseGet(rewriter->at.context, stringRef("#tosa.nan_mode<IGNORE>"));
   return createOp(rewriter, OpClamp, type, &input, 1, attributes, clamp->ignoreNan ? 3 : 2);
-}
-
-// Each of our blobs belongs to exactly one op, because constants are never cloned.
-static bool holdsOwnBlob(const Rewriter *rewriter, MlirOperation op) {
-  return opIs(op, "tosa.const") &&
-         pointerMapGet(&rewriter->blobs, opAttribute(op, "values").ptr) >= 0;
-}
-
-bool exclusiveElements(Rewriter *rewriter, MlirValue value, Elements *elements) {
-  Constant constant;
-  if (!hasOneUse(value) || !holdsOwnBlob(rewriter, definingOp(value)) ||
-      !constantOf(value, &constant))
-    return false;
-  *elements = (Elements){constant.tensor, constant.count, (void *)constant.data};
-  return true;
 }
 
 void replaceOperand(Rewriter *rewriter, MlirOperation op, int index, MlirValue value) {
@@ -229,8 +167,7 @@ void eraseDeadOps(Rewriter *rewriter) {
       continue;
     if (rewriter->journal && !opHasTrait(op, TraitConstant))
       sketchRemoves(rewriter->journal, op);
-    if (holdsOwnBlob(rewriter, op))
-      hostReleaseResource(opAttribute(op, "values"));
+    releaseBytes(rewriter, op);
     for (int i = 0; i < opOperandCount(op); i++)
       suspectDead(rewriter, opProducer(op, i));
     LIST_PUSH(rewriter->lasting, rewriter->erased, op);

@@ -8,6 +8,9 @@
 #include "plugin/ir/uses.h"
 #include "plugin/rewriting/sketch.h"
 
+// Up to this size, each user of a shared constant may get a copy.
+enum { SmallConstantBytes = 4096 };
+
 typedef struct {
   Builder at;
   Arena *scratch;  // cleared after each rewrite
@@ -19,7 +22,7 @@ typedef struct {
   OpList erased; // out of their block, but not yet destroyed, so that lists may still name them
 
   const char *blobPrefix;
-  PointerMap blobs; // the attributes whose bytes we own
+  PointerMap blobs; // the resource attributes that we made or share
   MlirType shapeTypes[(2 * MaxRank) + 1];
 } Rewriter;
 
@@ -35,8 +38,15 @@ MlirValue createCopy(Rewriter *rewriter, MlirOperation op, MlirType type, const 
                      int operandCount);
 
 // These take over the elements, which must come from the scratch arena.
-MlirAttribute valuesAttribute(Rewriter *rewriter, MlirType type, const Elements *elements);
 MlirValue createConstant(Rewriter *rewriter, const Elements *elements);
+// For another form of the constant `source`. All its users get the same one.
+MlirValue createVariant(Rewriter *rewriter, MlirValue source, const Elements *elements);
+
+// A readable constant in another shape, without a copy.
+bool canShareBytes(MlirValue constant, const Tensor *reshaped);
+MlirValue createReshapedConstant(Rewriter *rewriter, MlirValue constant, const Tensor *reshaped);
+
+MlirAttribute denseAttribute(Arena *arena, const Constant *constant);
 MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value);
 MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count);
 
@@ -77,6 +87,7 @@ static inline void prefetchOp(MlirOperation op) {
 // For the driver.
 bool isErased(MlirOperation op);
 void eraseOp(Rewriter *rewriter, MlirOperation op);
+void releaseBytes(Rewriter *rewriter, MlirOperation op);
 void eraseDeadOps(Rewriter *rewriter);
 void destroyErasedOps(Rewriter *rewriter);
 

@@ -3,6 +3,7 @@
 // stay in range, and together they may not outgrow max-constant-growth.
 #include "plugin/rules/common/affine.h"
 
+#include "plugin/rules/common/growth.h"
 #include <math.h>
 
 typedef struct {
@@ -81,12 +82,13 @@ static bool match(Matcher *matcher, void *data) {
                                                                 (steps[1].kind == StepMultiply)))
     return false;
   Tensor scale = tensorOfPart(chain, false), offset = tensorOfPart(chain, true);
-  double before = 0,
-         elements = (double)elementCount(&scale.shape) + (double)elementCount(&offset.shape);
+  double elements = (double)elementCount(&scale.shape) + (double)elementCount(&offset.shape);
+  Replaced replaced = {0};
   for (int i = 0; i < chain->steps.count; i++)
-    before += (double)constantBytes(&steps[i].constant);
+    if (opKind(steps[i].op) != OpNegate)
+      addReplaced(&replaced, opOperand(steps[i].op, !steps[i].inputOperand));
   if (elementCount(&scale.shape) < 0 || elementCount(&offset.shape) < 0 ||
-      !growthAllowed(matcher, before, elements * elementBytes(scale.element)))
+      !growthAllowed(matcher, &replaced, elements * elementBytes(scale.element)))
     return refuse(matcher, "the combined constants would exceed max-constant-growth");
   chain->scale = elementsCreate(matcher->scratch, &scale, false);
   chain->offset = elementsCreate(matcher->scratch, &offset, false);

@@ -9,6 +9,7 @@ enum { MostVisits = 64 };
 
 typedef struct {
   MlirOperation division;
+  MlirValue divisor;
   Elements reciprocal;
 } Division;
 
@@ -51,6 +52,7 @@ static bool match(Matcher *matcher, void *data) {
     return false;
   for (int axis = 0; divisor.splat && axis < divisor.tensor.shape.rank; axis++)
     divisor.tensor.shape.sizes[axis] = 1;
+  found->divisor = value;
   found->reciprocal = elementsCreate(matcher->scratch, &divisor.tensor, divisor.splat);
   bool exact = true;
   for (int64_t i = 0; i < found->reciprocal.count; i++) {
@@ -70,7 +72,7 @@ static bool match(Matcher *matcher, void *data) {
 
 static void build(const void *data, Rewriter *rewriter) {
   const Division *found = data;
-  MlirValue factor = createConstant(rewriter, &found->reciprocal);
+  MlirValue factor = createVariant(rewriter, found->divisor, &found->reciprocal);
   replaceOp(
       rewriter, found->division,
       createMul(rewriter, opOperand(found->division, 0), factor, opResultType(found->division)));

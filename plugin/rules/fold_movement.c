@@ -29,9 +29,13 @@ static bool foldView(Matcher *matcher, Evaluation *evaluation) {
   } else if (elementCount(shape) == input->count) {
     from = to;
     expected = *shape;
+    evaluation->sharesBytes = canShareBytes(opOperand(evaluation->op, 0), &evaluation->tensor);
   }
   if (!shapesEqual(&expected, shape))
     return refuseUnpredictable(matcher);
+  // Shared bytes count as a copy, or later rules would take each reshape for their only user.
+  if (evaluation->sharesBytes)
+    return resultFits(matcher, evaluation, false);
   if (!allocateResult(matcher, evaluation, input->splat))
     return false;
   elementsCopy(&evaluation->result, &to, input, &from, shape->sizes,

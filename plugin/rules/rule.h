@@ -69,11 +69,4 @@ static inline void needFpMode(Matcher *matcher, Element element, FpMode mode) {
     matcher->needs = mode;
 }
 
-// Whether a constant of `after` bytes may take the place of constants of `before` bytes.
-static inline bool growthAllowed(const Matcher *matcher, double before, double after) {
-  enum { TinyBytes = 1024 };
-  return after <= TinyBytes ||
-         (after <= matcher->options->maxConstantGrowth * before && after <= MaxConstantElements);
-}
-
 #endif

@@ -105,7 +105,8 @@ static void build(const void *data, Rewriter *rewriter) {
   weights.tensor.shape = baking->weightShape;
   Elements permuted = elementsTranspose(rewriter->scratch, &weights, &baking->weightPermutation);
   permuted.tensor = baking->anchor.weights.tensor;
-  replaceOperand(rewriter, baking->anchor.op, 1, createConstant(rewriter, &permuted));
+  replaceOperand(rewriter, baking->anchor.op, 1,
+                 createVariant(rewriter, opOperand(baking->anchor.op, 1), &permuted));
   markAbsorbing(rewriter, baking->anchor.op);
   for (int i = 0; i < baking->chainLength; i++)
     relayout(rewriter, baking->chain[i], &baking->inverse);

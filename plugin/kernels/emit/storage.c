@@ -1,5 +1,6 @@
 #include "plugin/kernels/emit/storage.h"
 
+#include "plugin/ir/resources.h"
 #include "plugin/ir/tensor.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/ir/constants.h"

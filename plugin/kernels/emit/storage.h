@@ -7,9 +7,6 @@
 
 #define SCRATCH_ATTRIBUTE "tensormorph.scratch"
 
-// Stock lowering reads some small constants, such as zero points, and only dense ones.
-enum { SmallResourceBytes = 256 << 10 };
-
 // Start with the first two fields.
 typedef struct {
   Arena *arena;

@@ -1,76 +1,34 @@
 #include "plugin/kernels/llvm/fallback.h"
 
-#include "plugin/host/bridges.h"
 #include "plugin/ir/clamp.h"
-#include "plugin/ir/constant.h"
+#include "plugin/ir/resources.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/storage.h"
 #include "plugin/kernels/llvm/function.h"
+#include "plugin/kernels/llvm/routine.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 #define BARRIER_ATTRIBUTE "tensormorph.barrier"
 
-enum { MostElementBits = 36 };
-
-bool hasLooseShapes(Arena *arena, MlirOperation root) {
-  OpList ops = collectOps(arena, root, NULL);
-  for (int i = 0; i < ops.count; i++)
-    for (intptr_t k = 0; isTosa(ops.items[i]) && k < mlirOperationGetNumResults(ops.items[i]); k++)
-      if (isDynamic(mlirValueGetType(mlirOperationGetResult(ops.items[i], k))))
-        return true;
-  return false;
-}
-
-static bool isUnranked(MlirValue value) {
-  return mlirTypeIsAUnrankedTensor(mlirValueGetType(value));
-}
-
-static bool touches(MlirOperation op, bool (*test)(MlirValue value)) {
+static bool touchesUnranked(MlirOperation op) {
   intptr_t operands = mlirOperationGetNumOperands(op);
   for (intptr_t i = 0; i < operands + mlirOperationGetNumResults(op); i++) {
     MlirValue value =
         i < operands ? mlirOperationGetOperand(op, i) : mlirOperationGetResult(op, i - operands);
-    if (test(value))
+    if (mlirTypeIsAUnrankedTensor(mlirValueGetType(value)))
       return true;
   }
   return false;
-}
-
-static bool isTooLarge(MlirValue value) {
-  MlirType type = mlirValueGetType(value);
-  double count = 1;
-  for (int64_t axis = 0; mlirTypeIsARankedTensor(type) && axis < mlirShapedTypeGetRank(type);
-       axis++)
-    if (!mlirShapedTypeIsDynamicDim(type, axis))
-      count *= (double)mlirShapedTypeGetDimSize(type, axis);
-  return count > (double)(INT64_C(1) << MostElementBits);
-}
-
-static bool lacksData(MlirOperation op) {
-  if (!opIs(op, "tosa.const") && !opIs(op, "arith.constant"))
-    return false;
-  MlirAttribute values = opAttribute(op, isTosa(op) ? "values" : "value");
-  Tensor tensor;
-  size_t size = 0;
-  if (!mlirAttributeIsADenseResourceElements(values) ||
-      !tensorOfType(mlirAttributeGetType(values), &tensor))
-    return false;
-  return !hostResourceBytes(values, &size) ||
-         size < (size_t)elementCount(&tensor.shape) * elementBytes(tensor.element);
 }
 
 bool checkLowerable(Arena *arena, MlirOperation module) {
   OpList ops = collectOps(arena, module, NULL);
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
-    if (isTosa(op) && touches(op, isUnranked))
+    if (isTosa(op) && touchesUnranked(op))
       return fail(mlirOperationGetLocation(op), "cannot compile '%s' on a tensor of unknown rank",
                   opName(op));
-    if (touches(op, isTooLarge))
-      return fail(mlirOperationGetLocation(op),
-                  "cannot compile '%s' on a tensor past the limit of 2^%d elements", opName(op),
-                  MostElementBits);
     if (lacksData(op))
       return fail(mlirOperationGetLocation(op), "cannot compile a constant whose data is elided or "
                                                 "cut short: export the model with its weights");
@@ -162,47 +120,37 @@ void expandStridedCopies(Arena *arena, MlirOperation module) {
     if (isPlainBlock(operands[0]) && isPlainBlock(operands[1]))
       continue;
     Builder at = builderBefore(copy);
-    MlirType element = mlirShapedTypeGetElementType(mlirValueGetType(operands[0]));
-    MlirBlock body = mlirBlockCreate(2, (MlirType[]){element, element},
-                                     (MlirLocation[]){at.location, at.location});
-    MlirValue source = mlirBlockGetArgument(body, 0);
-    buildOp(&(Builder){at.context, body, {NULL}, at.location}, "linalg.yield", (MlirType){NULL},
-            &source, 1, NULL, 0);
-    setAttribute(buildRegionOp(&at, "linalg.copy", operands, 2, body), "operandSegmentSizes",
-                 mlirDenseI32ArrayGet(at.context, 2, (int32_t[]){1, 1}));
+    buildAssignment(&at, "linalg.copy", operands[0], operands[1]);
     mlirOperationDestroy(copy);
   }
 }
 
 // To nearest, ties to even; a NaN stays one.
-static const char *const bfloatRounding =
-    "llvm.func weak hidden @__truncsfbf2(%x: f32) -> bf16 {\n"
-    "  %one = llvm.mlir.constant(1 : i32) : i32\n"
-    "  %sixteen = llvm.mlir.constant(16 : i32) : i32\n"
-    "  %belowHalf = llvm.mlir.constant(0x7FFF : i32) : i32\n"
-    "  %nan = llvm.mlir.constant(0x7FC0 : i32) : i32\n"
-    "  %bits = llvm.bitcast %x : f32 to i32\n"
-    "  %kept = llvm.lshr %bits, %sixteen : i32\n"
-    "  %odd = llvm.and %kept, %one : i32\n"
-    "  %bias = llvm.add %belowHalf, %odd : i32\n"
-    "  %sum = llvm.add %bits, %bias : i32\n"
-    "  %rounded = llvm.lshr %sum, %sixteen : i32\n"
-    "  %unordered = llvm.fcmp \"uno\" %x, %x : f32\n"
-    "  %chosen = llvm.select %unordered, %nan, %rounded : i1, i32\n"
-    "  %short = llvm.trunc %chosen : i32 to i16\n"
-    "  %result = llvm.bitcast %short : i16 to bf16\n"
-    "  llvm.return %result : bf16\n"
-    "}\n";
+static void defineTruncation(Routines *r) {
+  enum { BelowHalf = 0x7FFF, QuietNan = 0x7FC0, Unordered = 14 };
+  MlirType f32 = mlirF32TypeGet(r->at.context), bf16 = mlirBF16TypeGet(r->at.context);
+  hideSymbol(beginRoutine(r, "__truncsfbf2", MlirLLVMLinkageWeak, (Prototype){bf16, {f32}}));
+  MlirValue x = blockArgument(r, 0), bits = llvmConvert(r, "llvm.bitcast", x, r->i32);
+  MlirValue dropped = llvmInteger(r, r->i32, 16), kept = llvmBinary(r, "llvm.lshr", bits, dropped);
+  MlirValue isOdd = llvmBinary(r, "llvm.and", kept, llvmInteger(r, r->i32, 1));
+  MlirValue bias = llvmBinary(r, "llvm.add", isOdd, llvmInteger(r, r->i32, BelowHalf));
+  MlirValue rounded = llvmBinary(r, "llvm.lshr", llvmBinary(r, "llvm.add", bits, bias), dropped);
+  Attribute predicate = {"predicate", mlirIntegerAttrGet(r->i64, Unordered)};
+  MlirValue isNan =
+      opResult(buildOp(&r->at, "llvm.fcmp", r->i1, (MlirValue[]){x, x}, 2, &predicate, 1));
+  MlirValue chosen = llvmSelect(r, isNan, llvmInteger(r, r->i32, QuietNan), rounded);
+  MlirValue half = llvmConvert(r, "llvm.trunc", chosen, mlirIntegerTypeGet(r->at.context, 16));
+  llvmReturn(r, llvmConvert(r, "llvm.bitcast", half, bf16));
+}
 
-bool defineBfloatRounding(Arena *arena, MlirOperation module) {
+void defineBfloatRounding(Arena *arena, MlirOperation module) {
   OpList ops = collectOps(arena, module, NULL);
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
     if (mlirOperationGetNumResults(op) == 1 && mlirTypeIsABF16(opResultType(op))) {
-      Text text = {0};
-      textFormat(&text, "%s", bfloatRounding);
-      return appendParsed(module, &text);
+      Routines r = routinesOf(module);
+      defineTruncation(&r);
+      return;
     }
   }
-  return true;
 }

@@ -4,12 +4,8 @@
 
 #include "plugin/ir/op.h"
 
-// Whether some TOSA op's result has a size that shape inference might find.
-bool hasLooseShapes(Arena *arena, MlirOperation root);
-
-// Reports unranked tensors, on which stock lowering may crash, tensors that no memory holds,
-// constants without their data, and fused activations that cannot be read, which stock lowering
-// would drop.
+// Reports unranked tensors, on which stock lowering may crash, constants without their data, and
+// fused activations that cannot be read, which stock lowering would drop.
 bool checkLowerable(Arena *arena, MlirOperation module);
 
 // Stock lowering tries each op's folder first, and several folders give wrong values. A barrier
@@ -21,7 +17,7 @@ void removeBarriers(Arena *arena, MlirOperation module);
 void inlineSmallResources(Arena *arena, MlirOperation module);
 
 // LLVM rounds to bf16 by a call that not every C runtime defines. For the LLVM dialect.
-bool defineBfloatRounding(Arena *arena, MlirOperation module);
+void defineBfloatRounding(Arena *arena, MlirOperation module);
 
 // A strided memref.copy would call into MLIR's runtime library.
 void expandStridedCopies(Arena *arena, MlirOperation module);

@@ -4,8 +4,15 @@
 
 #include "plugin/ir/op.h"
 
-// In the LLVM dialect. They become byte strings or, with a path, the contents of that file, which
-// the assembler then includes.
-bool flattenConstants(Arena *arena, MlirOperation module, const char *path);
+// On buffers. A large splat becomes a buffer that is filled at run time.
+void fillLargeSplats(Arena *arena, MlirOperation module);
+
+// On buffers. Refuses more variables and constants than can lie beside the code.
+bool checkStaticData(Arena *arena, MlirOperation module, bool hasWeightsFile);
+
+// In the LLVM dialect. Constants become byte strings or, with a path, the contents of that file,
+// which the symbol tensormorph.weights stands for. Unless `linked`, the assembler includes it.
+bool flattenConstants(Arena *arena, MlirOperation module, const char *path, bool linked,
+                      int64_t *stored);
 
 #endif

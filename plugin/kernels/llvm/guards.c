@@ -4,37 +4,14 @@
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/emit.h"
 #include "plugin/kernels/llvm/function.h"
+#include "plugin/kernels/llvm/routine.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 #define NOTE "tensormorph.note"
-
+#define MESSAGES "tensormorph.messages"
 // A thread keeps its first error, as one more than the message's offset, until it asks for it.
-#define ERRORS                                                                                     \
-  "llvm.mlir.global internal constant @tensormorph.messages(\"%s\")\n"                             \
-  "llvm.mlir.global internal thread_local @tensormorph.error(0 : i64) : i64\n"                     \
-  "llvm.func internal @" NOTE "(%%failed: i1, %%new: i64) {\n"                                     \
-  "  %%slot = llvm.mlir.addressof @tensormorph.error : !llvm.ptr\n"                                \
-  "  %%old = llvm.load %%slot : !llvm.ptr -> i64\n"                                                \
-  "  %%none = llvm.mlir.constant(0 : i64) : i64\n"                                                 \
-  "  %%free = llvm.icmp \"eq\" %%old, %%none : i64\n"                                              \
-  "  %%first = llvm.and %%failed, %%free : i1\n"                                                   \
-  "  %%kept = llvm.select %%first, %%new, %%old : i1, i64\n"                                       \
-  "  llvm.store %%kept, %%slot : i64, !llvm.ptr\n"                                                 \
-  "  llvm.return\n"                                                                                \
-  "}\n"
-
-static const char *const takeError =
-    "  %slot = llvm.mlir.addressof @tensormorph.error : !llvm.ptr\n"
-    "  %error = llvm.load %slot : !llvm.ptr -> i64\n"
-    "  %none = llvm.mlir.constant(0 : i64) : i64\n"
-    "  llvm.store %none, %slot : i64, !llvm.ptr\n"
-    "  %all = llvm.mlir.addressof @tensormorph.messages : !llvm.ptr\n"
-    "  %past = llvm.getelementptr %all[%error] : (!llvm.ptr, i64) -> !llvm.ptr, i8\n"
-    "  %message = llvm.getelementptr %past[-1] : (!llvm.ptr) -> !llvm.ptr, i8\n"
-    "  %fine = llvm.icmp \"eq\" %error, %none : i64\n"
-    "  %result = llvm.select %fine, %null, %message : i1, !llvm.ptr\n"
-    "  llvm.return %result : !llvm.ptr\n";
+#define ERROR "tensormorph.error"
 
 static MlirValue build(const Builder *at, const char *name, MlirType type, MlirValue a,
                        MlirValue b) {
@@ -149,7 +126,7 @@ static void guardDivisor(Arena *arena, Guards *guards, MlirOperation op) {
   mlirOperationSetOperand(op, 1, oneWhere(&at, overflows, divisor, type));
 }
 
-bool guardOperands(Arena *arena, MlirOperation module, Guards *guards) {
+void guardOperands(Arena *arena, MlirOperation module, Guards *guards) {
   OpList ops = collectOps(arena, module, NULL);
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
@@ -160,32 +137,57 @@ bool guardOperands(Arena *arena, MlirOperation module, Guards *guards) {
     else if (opIs(op, "func.func") && isPublic(op) && !mlirBlockIsNull(bodyOf(op)))
       LIST_PUSH(arena, guards->publicNames, symbolName(op));
   }
-  if (guards->messages.count == 0)
-    return true;
-  Text text = {0};
-  textFormat(&text, "func.func private @" NOTE "(i1, i64)");
-  return appendParsed(module, &text);
+  Routines r = routinesOf(module);
+  if (guards->messages.count > 0)
+    declareEarly(&r, NOTE, (Prototype){r.none, {r.i1, r.i64}}, false);
+}
+
+static void defineState(Routines *r, const Guards *guards) {
+  MlirContext context = r->module.context;
+  MlirStringRef messages = mlirStringRefCreate(guards->messages.items, guards->messages.count);
+  MlirOperation table = beginGlobal(r, MESSAGES, MlirLLVMLinkageInternal,
+                                    mlirLLVMArrayTypeGet(r->i8, guards->messages.count),
+                                    mlirStringAttrGet(context, messages));
+  setAttribute(table, "constant", mlirUnitAttrGet(context));
+  MlirOperation error =
+      beginGlobal(r, ERROR, MlirLLVMLinkageInternal, r->i64, mlirIntegerAttrGet(r->i64, 0));
+  setAttribute(error, "thread_local_", mlirUnitAttrGet(context));
+}
+
+// note(failed, code): if (failed && !error) error = code;
+static void defineNote(Routines *r) {
+  beginRoutine(r, NOTE, MlirLLVMLinkageInternal, (Prototype){r->none, {r->i1, r->i64}});
+  MlirValue slot = llvmAddressOf(r, ERROR), old = llvmLoad(r, slot, r->i64);
+  MlirValue isFirst = llvmBinary(r, "llvm.and", blockArgument(r, 0), llvmIsZero(r, old));
+  llvmStore(r, slot, llvmSelect(r, isFirst, blockArgument(r, 1), old));
+  llvmReturn(r, (MlirValue){NULL});
+}
+
+// Clears the error, and gives its message or null.
+static MlirValue takeError(const Routines *r) {
+  MlirValue slot = llvmAddressOf(r, ERROR), error = llvmLoad(r, slot, r->i64);
+  llvmStore(r, slot, llvmZero(r, r->i64));
+  MlirValue offset = llvmBinary(r, "llvm.sub", error, llvmInteger(r, r->i64, 1));
+  MlirValue message = llvmElement(r, llvmAddressOf(r, MESSAGES), r->i8, offset);
+  MlirValue isFine = llvmIsZero(r, error);
+  return llvmSelect(r, isFine, llvmZero(r, r->pointer), message);
 }
 
 bool defineErrorFunctions(MlirOperation module, const Guards *guards) {
-  Text text = {0};
+  Routines r = routinesOf(module);
   bool canFail = guards->messages.count > 0;
   if (canFail) {
-    MlirSymbolTable symbols = mlirSymbolTableCreate(module);
-    MlirOperation declaration = mlirSymbolTableLookup(symbols, stringRef(NOTE));
-    if (!mlirOperationIsNull(declaration))
-      mlirSymbolTableErase(symbols, declaration);
-    mlirSymbolTableDestroy(symbols);
-    Text messages = {0};
-    appendEscaped(&messages, guards->messages.items, guards->messages.count);
-    textFormat(&text, ERRORS, textString(&messages));
-    textFree(&messages);
+    if (!dropDeclaration(&r, NOTE))
+      return false;
+    defineState(&r, guards);
+    defineNote(&r);
   }
   for (int i = 0; i < guards->publicNames.count; i++) {
-    textFormat(&text, "llvm.func @\"tensormorph_error_");
-    appendEscaped(&text, guards->publicNames.items[i].data, guards->publicNames.items[i].length);
-    textFormat(&text, "\"() -> !llvm.ptr {\n  %%null = llvm.mlir.zero : !llvm.ptr\n%s}\n",
-               canFail ? takeError : "  llvm.return %null : !llvm.ptr\n");
+    Text name = {0};
+    textFormat(&name, "tensormorph_error_%s", guards->publicNames.items[i].data);
+    beginRoutine(&r, textString(&name), MlirLLVMLinkageExternal, (Prototype){.result = r.pointer});
+    textFree(&name);
+    llvmReturn(&r, canFail ? takeError(&r) : llvmZero(&r, r.pointer));
   }
-  return appendParsed(module, &text);
+  return true;
 }

@@ -11,7 +11,7 @@ typedef struct {
 } Guards;
 
 // For TOSA with signless types.
-bool guardOperands(Arena *arena, MlirOperation module, Guards *guards);
+void guardOperands(Arena *arena, MlirOperation module, Guards *guards);
 
 // Defines `const char *tensormorph_error_F(void)` for each public function F, in the LLVM dialect.
 bool defineErrorFunctions(MlirOperation module, const Guards *guards);

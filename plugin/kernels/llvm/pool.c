@@ -3,95 +3,19 @@
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/ir/layout.h"
 #include "plugin/kernels/llvm/function.h"
+#include "plugin/kernels/llvm/routine.h"
 #include "plugin/kernels/llvm/workspace.h"
 #include "plugin/kernels/target/target.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
-enum { HugePageBytes = 2 << 20 };
+#define SLOTS "tensormorph.pool"
+#define SWAP "tensormorph.swap"
+#define BORROW "tensormorph.borrow"
+#define GIVE_BACK "tensormorph.return"
+#define UNLOAD "tensormorph.unload"
 
-// Takes the first workspace in a slot, or allocates one. A large one asks for huge pages (14).
-#define BORROW                                                                                     \
-  "llvm.mlir.global internal @tensormorph.pool() : !llvm.array<64 x ptr> {\n"                      \
-  "  %%empty = llvm.mlir.zero : !llvm.array<64 x ptr>\n"                                           \
-  "  llvm.return %%empty : !llvm.array<64 x ptr>\n"                                                \
-  "}\n"                                                                                            \
-  "llvm.func internal @tensormorph.borrow() -> !llvm.ptr {\n"                                      \
-  "  %%workspace = llvm.call @tensormorph.take() : () -> !llvm.ptr\n"                              \
-  "  %%null = llvm.mlir.zero : !llvm.ptr\n"                                                        \
-  "  %%none = llvm.icmp \"eq\" %%workspace, %%null : !llvm.ptr\n"                                  \
-  "  llvm.cond_br %%none, ^allocate, ^done(%%workspace : !llvm.ptr)\n"                             \
-  "^allocate:\n"                                                                                   \
-  "  %%alignment = llvm.mlir.constant(%lld : i64) : i64\n"                                         \
-  "  %%size = llvm.mlir.constant(%lld : i64) : i64\n"                                              \
-  "  %%one = llvm.mlir.constant(1 : i32) : i32\n"                                                  \
-  "  %%out = llvm.alloca %%one x !llvm.ptr : (i32) -> !llvm.ptr\n"                                 \
-  "  %%error = llvm.call @posix_memalign(%%out, %%alignment, %%size)\n"                            \
-  "      : (!llvm.ptr, i64, i64) -> i32\n"                                                         \
-  "  %%failed = llvm.icmp \"uge\" %%error, %%one : i32\n"                                          \
-  "  llvm.cond_br %%failed, ^stop, ^advise\n"                                                      \
-  "^advise:\n"                                                                                     \
-  "  %%new = llvm.load %%out : !llvm.ptr -> !llvm.ptr\n"                                           \
-  "  %%huge = llvm.mlir.constant(%lld : i64) : i64\n"                                              \
-  "  %%advice = llvm.mlir.constant(14 : i32) : i32\n"                                              \
-  "  llvm.call @madvise(%%new, %%huge, %%advice) : (!llvm.ptr, i64, i32) -> i32\n"                 \
-  "  llvm.br ^done(%%new : !llvm.ptr)\n"                                                           \
-  "^stop:\n"                                                                                       \
-  "  llvm.intr.trap\n"                                                                             \
-  "  llvm.unreachable\n"                                                                           \
-  "^done(%%result: !llvm.ptr):\n"                                                                  \
-  "  llvm.return %%result : !llvm.ptr\n"                                                           \
-  "}\n"
-
-// `swap` goes through the slots, exchanging each for what it holds, until that is null or, when it
-// started with null, no longer is. So it serves both to take a workspace and to put one back.
-static const char *const slots =
-    "llvm.func internal @tensormorph.swap(%given: !llvm.ptr) -> !llvm.ptr {\n"
-    "  %null = llvm.mlir.zero : !llvm.ptr\n"
-    "  %zero = llvm.mlir.constant(0 : i64) : i64\n"
-    "  %one = llvm.mlir.constant(1 : i64) : i64\n"
-    "  %count = llvm.mlir.constant(64 : i64) : i64\n"
-    "  %pool = llvm.mlir.addressof @tensormorph.pool : !llvm.ptr\n"
-    "  %taking = llvm.icmp \"eq\" %given, %null : !llvm.ptr\n"
-    "  llvm.br ^visit(%zero, %given : i64, !llvm.ptr)\n"
-    "^visit(%index: i64, %held: !llvm.ptr):\n"
-    "  %slot = llvm.getelementptr %pool[%index] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.ptr\n"
-    "  %found = llvm.atomicrmw xchg %slot, %held acq_rel : !llvm.ptr, !llvm.ptr\n"
-    "  %empty = llvm.icmp \"eq\" %found, %null : !llvm.ptr\n"
-    "  %unchanged = llvm.icmp \"eq\" %empty, %taking : i1\n"
-    "  %next = llvm.add %index, %one : i64\n"
-    "  %more = llvm.icmp \"ult\" %next, %count : i64\n"
-    "  %again = llvm.and %unchanged, %more : i1\n"
-    "  llvm.cond_br %again, ^visit(%next, %found : i64, !llvm.ptr), ^done\n"
-    "^done:\n"
-    "  llvm.return %found : !llvm.ptr\n"
-    "}\n"
-    "llvm.func internal @tensormorph.take() -> !llvm.ptr {\n"
-    "  %null = llvm.mlir.zero : !llvm.ptr\n"
-    "  %workspace = llvm.call @tensormorph.swap(%null) : (!llvm.ptr) -> !llvm.ptr\n"
-    "  llvm.return %workspace : !llvm.ptr\n"
-    "}\n"
-    "llvm.func internal @tensormorph.return(%workspace: !llvm.ptr) {\n"
-    "  %spare = llvm.call @tensormorph.swap(%workspace) : (!llvm.ptr) -> !llvm.ptr\n"
-    "  llvm.call @free(%spare) : (!llvm.ptr) -> ()\n"
-    "  llvm.return\n"
-    "}\n"
-    "llvm.func internal @tensormorph.unload() {\n"
-    "  %null = llvm.mlir.zero : !llvm.ptr\n"
-    "  llvm.br ^next\n"
-    "^next:\n"
-    "  %workspace = llvm.call @tensormorph.take() : () -> !llvm.ptr\n"
-    "  llvm.call @free(%workspace) : (!llvm.ptr) -> ()\n"
-    "  %none = llvm.icmp \"eq\" %workspace, %null : !llvm.ptr\n"
-    "  llvm.cond_br %none, ^done, ^next\n"
-    "^done:\n"
-    "  llvm.return\n"
-    "}\n"
-    "llvm.mlir.global_dtors dtors = [@tensormorph.unload], priorities = [65535 : i32],\n"
-    "    data = [#llvm.zero]\n"
-    "llvm.func @posix_memalign(!llvm.ptr, i64, i64) -> i32\n"
-    "llvm.func @madvise(!llvm.ptr, i64, i32) -> i32\n"
-    "llvm.func @free(!llvm.ptr)\n";
+enum { SlotCount = 64, HugePageBytes = 2 << 20 };
 
 static MlirOperation call(const Builder *at, const char *callee, MlirType result,
                           MlirValue *operand) {
@@ -99,7 +23,7 @@ static MlirOperation call(const Builder *at, const char *callee, MlirType result
   return buildOp(at, "func.call", result, operand, operand != NULL, &attribute, 1);
 }
 
-bool borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes) {
+void borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes) {
   MlirType type = mlirMemRefTypeContiguousGet(
       mlirIntegerTypeGet(mlirOperationGetContext(module), 8), 1, &bytes, mlirAttributeGetNull());
   OpList placeholders = collectOps(arena, module, "memref.alloca");
@@ -108,43 +32,148 @@ bool borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes) {
     if (!hasAttribute(placeholder, WORKSPACE_ATTRIBUTE))
       continue;
     Builder at = builderBefore(placeholder);
-    MlirValue workspace = opResult(call(&at, "tensormorph.borrow", type, NULL));
+    MlirValue workspace = opResult(call(&at, BORROW, type, NULL));
     at.before = mlirBlockGetTerminator(at.block);
-    call(&at, "tensormorph.return", (MlirType){NULL}, &workspace);
+    call(&at, GIVE_BACK, (MlirType){NULL}, &workspace);
     mlirValueReplaceAllUsesOfWith(opResult(placeholder), workspace);
     mlirOperationDestroy(placeholder);
   }
-  Text text = {0};
-  textFormat(
-      &text,
-      "func.func private @tensormorph.borrow() -> memref<%lldxi8> attributes {llvm.bareptr}\n"
-      "func.func private @tensormorph.return(memref<%lldxi8>) attributes {llvm.bareptr}\n",
-      (long long)bytes, (long long)bytes);
-  return appendParsed(module, &text);
+  Routines r = routinesOf(module);
+  declareEarly(&r, BORROW, (Prototype){.result = type}, true);
+  declareEarly(&r, GIVE_BACK, (Prototype){r.none, {type}}, true);
+}
+
+// static void *slots[SlotCount];
+static void defineSlots(Routines *r) {
+  MlirType type = mlirLLVMArrayTypeGet(r->pointer, SlotCount);
+  beginGlobal(r, SLOTS, MlirLLVMLinkageInternal, type, mlirAttributeGetNull());
+  llvmReturn(r, llvmZero(r, type));
+}
+
+static MlirValue exchange(const Routines *r, MlirValue slot, MlirValue value) {
+  enum { Exchange = 0, AcquireAndRelease = 6 };
+  Attribute attributes[] = {{"bin_op", mlirIntegerAttrGet(r->i64, Exchange)},
+                            {"ordering", mlirIntegerAttrGet(r->i64, AcquireAndRelease)}};
+  return opResult(buildOp(&r->at, "llvm.atomicrmw", r->pointer, (MlirValue[]){slot, value}, 2,
+                          attributes, COUNT_OF(attributes)));
+}
+
+// Given null it takes a workspace, and given a workspace it puts that back:
+//   do held = exchange(&slots[i++], held); while (!held == !given && i < SlotCount);
+//   return held;
+static void defineSwap(Routines *r) {
+  beginRoutine(r, SWAP, MlirLLVMLinkageInternal, (Prototype){r->pointer, {r->pointer}});
+  MlirBlock visit = addBlock(r, (Prototype){.parameters = {r->i64, r->pointer}});
+  MlirBlock done = addBlock(r, (Prototype){0});
+  MlirValue given = blockArgument(r, 0), taking = llvmIsZero(r, given);
+  llvmJump(r, (Edge){visit, {llvmZero(r, r->i64), given}});
+
+  r->at.block = visit;
+  MlirValue index = blockArgument(r, 0);
+  MlirValue slot = llvmElement(r, llvmAddressOf(r, SLOTS), r->pointer, index);
+  MlirValue held = exchange(r, slot, blockArgument(r, 1));
+  MlirValue unchanged = llvmCompare(r, Equal, llvmIsZero(r, held), taking);
+  MlirValue next = llvmBinary(r, "llvm.add", index, llvmInteger(r, r->i64, 1));
+  MlirValue more = llvmCompare(r, UnsignedLess, next, llvmInteger(r, r->i64, SlotCount));
+  llvmBranch(r, llvmBinary(r, "llvm.and", unchanged, more), (Edge){visit, {next, held}},
+             (Edge){.block = done});
+
+  r->at.block = done;
+  llvmReturn(r, held);
+}
+
+static MlirValue swap(const Routines *r, MlirValue given) {
+  return llvmCall(r, SWAP, r->pointer, &given, 1);
+}
+
+static MlirValue pointerOnStack(const Routines *r) {
+  MlirValue count = llvmInteger(r, r->i32, 1);
+  Attribute element = {"elem_type", mlirTypeAttrGet(r->pointer)};
+  return opResult(buildOp(&r->at, "llvm.alloca", r->pointer, &count, 1, &element, 1));
+}
+
+// Takes a workspace from the slots, or else allocates one. A large one asks for huge pages.
+static void defineBorrow(Routines *r, int64_t bytes) {
+  enum { AdviseHugePages = 14 };
+  beginRoutine(r, BORROW, MlirLLVMLinkageInternal, (Prototype){.result = r->pointer});
+  MlirBlock allocate = addBlock(r, (Prototype){0}), advise = addBlock(r, (Prototype){0}),
+            stop = addBlock(r, (Prototype){0}),
+            done = addBlock(r, (Prototype){.parameters = {r->pointer}});
+  MlirValue taken = swap(r, llvmZero(r, r->pointer));
+  llvmBranch(r, llvmIsZero(r, taken), (Edge){.block = allocate}, (Edge){done, {taken}});
+
+  r->at.block = allocate;
+  MlirValue place = pointerOnStack(r);
+  MlirValue alignment =
+      llvmInteger(r, r->i64, bytes >= HugePageBytes ? HugePageBytes : CacheLineBytes);
+  MlirValue request[] = {place, alignment, llvmInteger(r, r->i64, bytes)};
+  MlirValue error = llvmCall(r, "posix_memalign", r->i32, request, COUNT_OF(request));
+  llvmBranch(r, llvmIsZero(r, error), (Edge){.block = advise}, (Edge){.block = stop});
+
+  r->at.block = advise;
+  MlirValue fresh = llvmLoad(r, place, r->pointer);
+  MlirValue wholePages = llvmInteger(r, r->i64, bytes - (bytes % HugePageBytes));
+  MlirValue advice[] = {fresh, wholePages, llvmInteger(r, r->i32, AdviseHugePages)};
+  llvmCall(r, "madvise", r->i32, advice, COUNT_OF(advice));
+  llvmJump(r, (Edge){done, {fresh}});
+
+  r->at.block = stop;
+  buildOp(&r->at, "llvm.intr.trap", r->none, NULL, 0, NULL, 0);
+  buildOp(&r->at, "llvm.unreachable", r->none, NULL, 0, NULL, 0);
+
+  r->at.block = done;
+  llvmReturn(r, blockArgument(r, 0));
+}
+
+// free(swap(workspace)), which frees nothing unless all slots are full.
+static void defineGiveBack(Routines *r) {
+  beginRoutine(r, GIVE_BACK, MlirLLVMLinkageInternal, (Prototype){r->none, {r->pointer}});
+  MlirValue spare = swap(r, blockArgument(r, 0));
+  llvmCall(r, "free", r->none, &spare, 1);
+  llvmReturn(r, (MlirValue){NULL});
+}
+
+// do free(workspace = swap(NULL)); while (workspace);
+static void defineUnload(Routines *r) {
+  beginRoutine(r, UNLOAD, MlirLLVMLinkageInternal, (Prototype){0});
+  MlirBlock next = addBlock(r, (Prototype){0}), done = addBlock(r, (Prototype){0});
+  llvmJump(r, (Edge){.block = next});
+
+  r->at.block = next;
+  MlirValue workspace = swap(r, llvmZero(r, r->pointer));
+  llvmCall(r, "free", r->none, &workspace, 1);
+  llvmBranch(r, llvmIsZero(r, workspace), (Edge){.block = done}, (Edge){.block = next});
+
+  r->at.block = done;
+  llvmReturn(r, (MlirValue){NULL});
+}
+
+static void runOnUnloading(const Routines *r, const char *name) {
+  enum { DefaultPriority = 65535 };
+  MlirContext context = r->module.context;
+  MlirAttribute function = mlirFlatSymbolRefAttrGet(context, stringRef(name)),
+                priority = mlirIntegerAttrGet(r->i32, DefaultPriority),
+                noData = mlirAttributeParseGet(context, stringRef("#llvm.zero"));
+  Attribute lists[] = {{"dtors", mlirArrayAttrGet(context, 1, &function)},
+                       {"priorities", mlirArrayAttrGet(context, 1, &priority)},
+                       {"data", mlirArrayAttrGet(context, 1, &noData)}};
+  buildOp(&r->module, "llvm.mlir.global_dtors", r->none, NULL, 0, lists, COUNT_OF(lists));
 }
 
 bool definePool(MlirOperation module, int64_t bytes) {
-  static const char *const declared[] = {"tensormorph.borrow", "tensormorph.return",
-                                         "posix_memalign", "madvise", "free"};
-  MlirSymbolTable symbols = mlirSymbolTableCreate(module);
-  bool clash = false;
-  for (int i = 0; i < COUNT_OF(declared) && !clash; i++) {
-    MlirOperation old = mlirSymbolTableLookup(symbols, stringRef(declared[i]));
-    if (mlirOperationIsNull(old))
-      continue;
-    clash = !opIs(old, "llvm.func") || !mlirBlockIsNull(bodyOf(old));
-    if (clash)
-      fail(mlirOperationGetLocation(old),
-           "compiled code needs the C library's '%s': rename this one", declared[i]);
-    else
-      mlirSymbolTableErase(symbols, old);
-  }
-  mlirSymbolTableDestroy(symbols);
-  if (clash)
-    return false;
-  long long alignment = bytes >= HugePageBytes ? HugePageBytes : CacheLineBytes;
-  Text text = {0};
-  textFormat(&text, BORROW "%s", alignment, (long long)bytes,
-             (long long)(bytes - (bytes % HugePageBytes)), slots);
-  return appendParsed(module, &text);
+  static const char *const declared[] = {BORROW, GIVE_BACK, "posix_memalign", "madvise", "free"};
+  Routines r = routinesOf(module);
+  for (int i = 0; i < COUNT_OF(declared); i++)
+    if (!dropDeclaration(&r, declared[i]))
+      return false;
+  declareRoutine(&r, "posix_memalign", (Prototype){r.i32, {r.pointer, r.i64, r.i64}});
+  declareRoutine(&r, "madvise", (Prototype){r.i32, {r.pointer, r.i64, r.i32}});
+  declareRoutine(&r, "free", (Prototype){r.none, {r.pointer}});
+  defineSlots(&r);
+  defineSwap(&r);
+  defineBorrow(&r, bytes);
+  defineGiveBack(&r);
+  defineUnload(&r);
+  runOnUnloading(&r, UNLOAD);
+  return true;
 }

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 // Replaces the workspaces' placeholders with calls. No workspace is larger than `bytes`.
-bool borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes);
+void borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes);
 
 // Defines what those calls call, once the module is in the LLVM dialect.
 bool definePool(MlirOperation module, int64_t bytes);

@@ -1,7 +1,7 @@
 #include "plugin/kernels/llvm/signless.h"
 
 #include "plugin/host/bridges.h"
-#include "plugin/ir/tensor.h"
+#include "plugin/ir/resources.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/llvm/function.h"
 #include <mlir-c/BuiltinAttributes.h>
@@ -133,6 +133,10 @@ static void retypeValues(MlirOperation constant) {
     size *= mlirDenseElementsAttrIsSplat(values) ? 1 : elementCount(&tensor.shape);
   } else if (mlirAttributeIsADenseResourceElements(values)) {
     data = hostResourceBytes(values, &size);
+    if (belongsInBlob(&tensor, size)) {
+      setAttribute(constant, "values", hostRetypeResource(values, type));
+      return;
+    }
   }
   MlirAttribute retyped = mlirDenseElementsAttrRawBufferGet(type, size, data);
   if (!mlirAttributeIsNull(retyped))

@@ -5,6 +5,6 @@
 #include "plugin/ir/op.h"
 
 // Adds each kernel call's cycles, and last the whole function's, to <function>_kernel_cycles.
-bool timeKernels(Arena *arena, MlirOperation function);
+void timeKernels(Arena *arena, MlirOperation function);
 
 #endif

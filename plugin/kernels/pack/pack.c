@@ -1,6 +1,7 @@
 #include "plugin/kernels/pack/pack.h"
 
 #include "plugin/kernels/pack/bytes.h"
+#include "plugin/support/pages.h"
 #include <assert.h>
 
 static void packView(Arena *arena, const View *view) {
@@ -10,6 +11,10 @@ static void packView(Arena *arena, const View *view) {
     return;
   buffer->bytes = arenaDetachable(arena, (size_t)bufferBytes(buffer));
   writeConstant(buffer, buffer->bytes);
+  const Recipe *origin = buffer->recipe;
+  while (origin->source.buffer)
+    origin = origin->source.buffer->recipe;
+  doneReading(origin->stored.data, (size_t)bufferBytes(buffer));
 }
 
 static void packProgram(Arena *arena, const Program *program) {

@@ -1,5 +1,6 @@
 #include "plugin/rules/common/affine.h"
 
+#include "plugin/rules/common/growth.h"
 #include <float.h>
 #include <math.h>
 
@@ -114,6 +115,10 @@ static bool weightsAreLinear(Matcher *matcher, const Anchor *anchor) {
 bool canScaleWeights(Matcher *matcher, Scalable *weights, const double *factors) {
   if (!weightsAreLinear(matcher, &weights->anchor))
     return false;
+  const Anchor *anchor = &weights->anchor;
+  if (!copyAllowed(matcher, opOperand(anchor->op, anchor->weightOperand),
+                   (double)constantBytes(&anchor->weights)))
+    return refuse(matcher, "a scaled copy of the shared weights would exceed max-constant-growth");
   if (!weights->peaks)
     weights->peaks = weightPeaks(matcher->scratch, &weights->anchor.weights, weights->axis);
   Element element = weights->anchor.weights.tensor.element;

@@ -1,5 +1,7 @@
 #include "plugin/rules/common/evaluation.h"
 
+#include "plugin/rules/common/growth.h"
+
 bool readOperands(Matcher *matcher, Evaluation *evaluation, bool numeric) {
   MlirOperation op = evaluation->op = matcher->root;
   int count = evaluation->operandCount = dataOperandCount(op);
@@ -25,15 +27,18 @@ bool readOperands(Matcher *matcher, Evaluation *evaluation, bool numeric) {
   return true;
 }
 
-bool allocateResult(Matcher *matcher, Evaluation *evaluation, bool splat) {
-  double before = 0;
-  for (int i = 0; i < evaluation->operandCount; i++) {
-    bool repeated = i > 0 && evaluation->operands[i].data == evaluation->operands[i - 1].data;
-    before += repeated ? 0 : (double)constantBytes(&evaluation->operands[i]);
-  }
+bool resultFits(Matcher *matcher, const Evaluation *evaluation, bool splat) {
+  Replaced replaced = {0};
+  for (int i = 0; i < evaluation->operandCount; i++)
+    addReplaced(&replaced, opOperand(evaluation->op, i));
   double elements = splat ? 1 : (double)elementCount(&evaluation->tensor.shape);
-  if (!growthAllowed(matcher, before, elements * storedBytes(&evaluation->tensor)))
-    return refuse(matcher, "the result would exceed max-constant-growth");
+  return growthAllowed(matcher, &replaced, elements * storedBytes(&evaluation->tensor)) ||
+         refuse(matcher, "the result would exceed max-constant-growth");
+}
+
+bool allocateResult(Matcher *matcher, Evaluation *evaluation, bool splat) {
+  if (!resultFits(matcher, evaluation, splat))
+    return false;
   evaluation->result = elementsCreate(matcher->scratch, &evaluation->tensor, splat);
   return true;
 }
@@ -44,5 +49,8 @@ bool refuseUnpredictable(Matcher *matcher) {
 
 void buildEvaluation(const void *evaluation, Rewriter *rewriter) {
   const Evaluation *done = evaluation;
-  replaceOp(rewriter, done->op, createConstant(rewriter, &done->result));
+  replaceOp(rewriter, done->op,
+            done->sharesBytes
+                ? createReshapedConstant(rewriter, opOperand(done->op, 0), &done->tensor)
+                : createConstant(rewriter, &done->result));
 }

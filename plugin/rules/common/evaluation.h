@@ -11,13 +11,15 @@ typedef struct {
   bool allSplats;
   Tensor tensor; // of the result
   Elements result;
+  bool sharesBytes; // with the first operand, in place of `result`
 } Evaluation;
 
 // False unless all data operands are constants; refuses those that cannot be read.
 // With `numeric`, they and the result must have elements that we can compute with.
 bool readOperands(Matcher *matcher, Evaluation *evaluation, bool numeric);
 
-// Refuses a result beyond max-constant-growth.
+// These refuse a result beyond max-constant-growth.
+bool resultFits(Matcher *matcher, const Evaluation *evaluation, bool splat);
 bool allocateResult(Matcher *matcher, Evaluation *evaluation, bool splat);
 
 bool refuseUnpredictable(Matcher *matcher);

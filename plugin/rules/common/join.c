@@ -1,5 +1,6 @@
 #include "plugin/rules/common/join.h"
 
+#include "plugin/rules/common/growth.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
@@ -45,16 +46,15 @@ static bool joinShapes(Join *join, bool broadcasts) {
 }
 
 static bool planConstants(const Matcher *matcher, Join *join, bool broadcasts) {
-  double before = 0;
+  Replaced replaced = {0};
   for (int i = 0; i < join->count; i++) {
     Constant constant;
     if (!constantOf(join->values[i], &constant))
       return false;
-    if (i == 0 || !mlirValueEqual(join->values[i], join->values[i - 1]))
-      before += (double)constantBytes(&constant);
+    addReplaced(&replaced, join->values[i]);
   }
   return joinShapes(join, broadcasts) && elementCount(&join->tensor.shape) > 0 &&
-         growthAllowed(matcher, before,
+         growthAllowed(matcher, &replaced,
                        (double)elementCount(&join->tensor.shape) *
                            elementBytes(join->tensor.element));
 }

@@ -67,7 +67,7 @@ static void permuteConstant(Rewriter *rewriter, MlirOperation op, int operand,
       (constant.splat || actsAsReshape(&constant.tensor.shape, permutation)))
     return;
   Elements elements = elementsTranspose(rewriter->scratch, &constant, permutation);
-  replaceOperand(rewriter, op, operand, createConstant(rewriter, &elements));
+  replaceOperand(rewriter, op, operand, createVariant(rewriter, opOperand(op, operand), &elements));
 }
 
 static void permuteShape(Rewriter *rewriter, MlirOperation op, int operand,
