@@ -2,25 +2,69 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from tensormorph import running
-from tensormorph.building import header
-from tensormorph.building.lowering import compile_module
-from tensormorph.building.optimizer import optimize
+from tensormorph import graph, running
+from tensormorph.building import header, linker, lowering, optimizer, symbols
 from tensormorph.building.options import Options
+from tensormorph.graph.outline import Outline
 from tensormorph.running.signature import Signature
-from tensormorph.support import files
+from tensormorph.support import files, targets
 from tensormorph.support.errors import TensorMorphError
 from tensormorph.support.toolchain import Source
+
+
+@dataclass(frozen=True)
+class Built:
+    signatures: list[Signature]
+    source_bytes: int
+    """Of the model's constants."""
+    stored_bytes: int
+    """Of the library's, as the kernels want them laid out."""
+
+
+def _symbol_prefix(output: Path) -> str:
+    return output.name.split(".")[0].removeprefix("lib")
+
+
+def _is_whole(outline: Outline) -> bool:
+    return all(function.has_body for function in outline.functions)
+
+
+def build(source: Source, output: Path, options: Options) -> Built:
+    """Optimize, lower and link. Each step maps the file that the one before it wrote."""
+    targets.find(options.target)
+    with files.scratch_folder() as folder:
+        optimized = optimizer.optimize_to_file(source, folder, options)
+        outline = optimized.outline
+        symbols.check_outline(outline)
+        names = symbols.new_names(outline, _symbol_prefix(output))
+        signatures = symbols.signatures_of(outline, names)
+        lowered = lowering.lower(optimized.tosa, names, folder, options)
+        optimized.tosa.unlink()
+        stored_bytes = lowered.weights.stat().st_size
+        linker.link_kernels(lowered, output, signatures, options, whole=_is_whole(outline))
+    return Built(signatures, optimized.source_bytes, stored_bytes)
 
 
 def compile_library(
     source: Source, output: Path, options: Options | None = None
 ) -> list[Signature]:
     """Optimize `source` and compile it to the shared object `output`."""
-    options = options or Options()
-    return compile_module(optimize(source, options), output, options)
+    return build(source, output, options or Options()).signatures
+
+
+def compile_module(module: graph.Module, output: Path, options: Options) -> list[Signature]:
+    """Compile `module` as it is, renaming in it the functions that C cannot declare."""
+    targets.find(options.target)
+    outline = Outline.of(module)
+    symbols.check_outline(outline)
+    signatures = symbols.assign_symbols(module, _symbol_prefix(output))
+    with files.scratch_folder() as folder:
+        lowered = lowering.lower(graph.print_generic(module), (), folder, options)
+        linker.link_kernels(lowered, output, signatures, options, whole=_is_whole(outline))
+    return signatures
 
 
 def header_path(library: Path) -> Path:

@@ -4,10 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from tensormorph.building import weights
+from tensormorph.building.lowering import Lowered
+from tensormorph.building.options import Options
 from tensormorph.graph.syntax import quote
 from tensormorph.running import signature
 from tensormorph.running.signature import Signature
-from tensormorph.support import files, toolchain
+from tensormorph.support import files, progress, targets, toolchain
+from tensormorph.support.errors import TensorMorphError
 
 
 def _exports(signatures: list[Signature], target: str) -> str:
@@ -58,3 +62,28 @@ def link(
         clang = toolchain.tool("clang")
         command = [clang, *flags, llvm_ir, *clang_arguments, "-lm", "-o", staged]
         toolchain.run(command, scratch=lowered.parent)
+
+
+def link_kernels(
+    lowered: Lowered, output: Path, signatures: list[Signature], options: Options, *, whole: bool
+) -> None:
+    """`link` for our own route. The module is `whole` if it defines all that it calls."""
+    target = targets.find(options.target)
+    flags = ["-O2", *target.clang_flags, *(["-fopenmp"] if options.threads > 1 else [])]
+    if target.machine == "x86_64":
+        # These cores reorder by themselves, and LLVM's scheduler makes unrolled tiles spill.
+        flags += ["-mllvm", "-enable-misched=0"]
+    if whole:
+        flags.append("-Wl,--no-undefined")
+    with progress.step("Compiling to machine code"):
+        inputs = weights.linker_inputs(lowered.weights, target.clang_flags)
+        try:
+            link(lowered.code, output, signatures, [*inputs, *flags], options.target)
+        except toolchain.ToolError as error:
+            if target.is_cross and "linker command failed" in error.stderr:
+                package = f"gcc-{target.machine.replace('_', '-')}-linux-gnu"
+                raise TensorMorphError(
+                    f"linking for {options.target} needs a linker and C library for "
+                    f"{target.machine} (on Debian: apt install {package}): {error}"
+                ) from error
+            raise

@@ -3,8 +3,8 @@
 import functools
 import re
 
-from tensormorph.graph import DYNAMIC, Function, Module
-from tensormorph.graph.interface import Interface
+from tensormorph.graph import DYNAMIC, Module
+from tensormorph.graph.outline import Declaration, Outline
 from tensormorph.graph.syntax import quote, symbol_reference
 from tensormorph.running.signature import Signature, in_c_library
 from tensormorph.support import toolchain
@@ -60,7 +60,7 @@ def _free_symbol(wanted: str, taken: set[str]) -> str:
     return symbol
 
 
-def _check_exportable(function: Function) -> None:
+def _check_exportable(function: Declaration) -> None:
     has_dynamic_batch = any(value.shape[:1] == (DYNAMIC,) for value in function.inputs)
     for role, types in (("input", function.inputs), ("output", function.outputs)):
         for index, value in enumerate(types):
@@ -75,40 +75,52 @@ def _check_exportable(function: Function) -> None:
             raise TensorMorphError(f"{where}, but compiled code needs static shapes: {advice}")
 
 
-def check_compilable(module: Module) -> None:
-    """Raise an error that says why `module` cannot become a library, if it cannot."""
-    public = [function for function in module.functions if function.is_public]
+def check_outline(outline: Outline) -> None:
+    """Raise an error that says why the module cannot become a library, if it cannot."""
+    public = [function for function in outline.functions if function.is_public]
     if not public:
         raise TensorMorphError("the model has no public function with a body to compile")
-    if elided := [op for op in module.walk() if op.is_elided]:
+    if outline.elided:
         raise TensorMorphError(
-            f"the model's weights are elided ({len(elided)} of its constants, the first at "
-            f"{elided[0].location}), so it can be optimized but not compiled: export it again "
-            "with its weights, without the --mlir-elide-* options"
+            f"the model's weights are elided ({len(outline.elided)} of its constants lack data, "
+            f"the first at {outline.elided[0]}), so it can be optimized but not compiled: export "
+            "it again with its weights, without the --mlir-elide-* options"
         )
     for function in public:
         _check_exportable(function)
 
 
+def new_names(outline: Outline, prefix: str) -> list[str]:
+    """For each function: PREFIX_NAME if C cannot declare its own name, and else nothing."""
+    taken, names = {function.name for function in outline.functions}, []
+    for function in outline.functions:
+        keeps = not function.has_body or _is_usable_in_c(function.name)
+        names.append("" if keeps else _free_symbol(f"{prefix}_{function.name}", taken))
+        taken.add(names[-1])
+    return names
+
+
+def signatures_of(outline: Outline, names: list[str]) -> list[Signature]:
+    return [
+        Signature(each.name, name or each.name, (*each.inputs,), (*each.outputs,), each.interface)
+        for each, name in zip(outline.functions, names, strict=True)
+        if each.is_public
+    ]
+
+
+def check_compilable(module: Module) -> None:
+    check_outline(Outline.of(module))
+
+
 def assign_symbols(module: Module, prefix: str) -> list[Signature]:
     """Rename functions that C cannot declare to PREFIX_NAME; describe the public ones."""
-    defined = [function for function in module.functions if function.has_body]
-    taken = {function.name for function in module.functions}
-    signatures, references = [], {}
-    for function in defined:
-        name = symbol = function.name
-        if not _is_usable_in_c(name):
-            symbol = _free_symbol(f"{prefix}_{name}", taken)
-            taken.add(symbol)
-            function.op.attributes["sym_name"] = quote(symbol)
-            references[symbol_reference(name)] = symbol_reference(symbol)
-        if function.is_public:
-            signatures.append(
-                Signature(
-                    name, symbol, (*function.inputs,), (*function.outputs,), Interface.of(function)
-                )
-            )
+    outline, references = Outline.of(module), {}
+    names = new_names(outline, prefix)
+    for function, name in zip(module.functions, names, strict=True):
+        if name:
+            references[symbol_reference(function.name)] = symbol_reference(name)
+            function.op.attributes["sym_name"] = quote(name)
     for op in module.walk():
         if op.name in ("func.call", "func.constant"):
             op.attributes = {key: references.get(text, text) for key, text in op.attributes.items()}
-    return signatures
+    return signatures_of(outline, names)

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from rich.filesize import decimal
+
 from tensormorph import building
 from tensormorph.cli import EXIT_DIFFERENT, options, verify
 from tensormorph.support import files
@@ -37,14 +39,16 @@ def run(arguments: argparse.Namespace) -> int:
     with options.open_model_to_run(arguments, None) as model, files.scratch_folder() as folder:
         building.check_destination(output, model.files)
         library = folder / output.name
-        signatures = building.compile_library(model.tosa, library, chosen)
+        built = building.build(model.tosa, library, chosen)
         if verifying:
             verifier = verify.verifier_for(model, arguments)
             if not verify.check_and_print(verifier, library, chosen):
                 print(f"{output} was not written.")
                 return EXIT_DIFFERENT
-        building.publish(library, output, signatures, chosen)
+        building.publish(library, output, built.signatures, chosen)
     print(f"Wrote {output} and {header}")
-    for function in signatures:
+    for function in built.signatures:
         print(f"  {function.symbol}{function.type_text}")
+    source, stored = map(decimal, (built.source_bytes, built.stored_bytes))
+    print(f"Weights: {source} in the model, {stored} in the library")
     return 0

@@ -90,14 +90,18 @@ class Interface:
     def of(function: Function) -> "Interface":
         """The importer's, unless the function has none or has been edited since."""
         counts = len(function.inputs), len(function.outputs)
-        if text := function.op.attribute(ATTRIBUTE):
+        return Interface.from_text(function.op.attribute(ATTRIBUTE), function.name, *counts)
+
+    @staticmethod
+    def from_text(text: str | None, function: str, inputs: int, outputs: int) -> "Interface":
+        if text:
             try:
                 found = Interface.from_data(json.loads(text))
             except (KeyError, TypeError, ValueError) as error:
-                raise TensorMorphError(f"{function.name} has a damaged {ATTRIBUTE}") from error
-            if (len(found.inputs), len(found.outputs)) == counts:
+                raise TensorMorphError(f"{function} has a damaged {ATTRIBUTE}") from error
+            if (len(found.inputs), len(found.outputs)) == (inputs, outputs):
                 return found
-        return Interface.plain(*counts)
+        return Interface.plain(inputs, outputs)
 
     def to_data(self) -> dict[str, Any]:
         return asdict(self)

@@ -75,13 +75,32 @@ def open_sources(model: object, request: Request) -> Mapping[str, Source]:
     return sources
 
 
-def _batch_of(model: Path, example_inputs: Sequence[Any]) -> int | None:
-    """The size that the examples give to the model's dynamic batch, if it has one."""
-    declared = graph.load(model, weights=False).function().inputs
-    for tensor, example in zip(declared, example_inputs, strict=False):
+def _batch_of(model: Path, request: Request, scratch: Path) -> int | None:
+    """The size that the examples give to the model's dynamic batch."""
+    examples = request.example_inputs or ()
+    leading = {len(example) for example in examples if np.ndim(example)}
+    if len(leading) <= 1:
+        return next(iter(leading), None)
+    versions.convert(model, scratch, str(model), settling_passes(Request()))
+    declared = graph.load(scratch, weights=False).function(request.function).inputs
+    for tensor, example in zip(declared, examples, strict=False):
         if tensor.shape[:1] == (graph.DYNAMIC,) and np.ndim(example):
             return len(example)
     return None
+
+
+def settling_passes(request: Request, batch: int | None = None) -> list[str]:
+    """They check the limits, keep the function that was asked for, and settle its shapes."""
+    spell = toolchain.pass_with_options
+    check = spell("tensormorph-check-limits", {"sizes": request.needs_static})
+    passes = [check]
+    if request.function is not None:
+        passes.append(spell("tensormorph-select-function", {"name": request.function}))
+    if batch:
+        passes.append(spell("tensormorph-set-batch", {"size": batch}))
+    if request.needs_static:
+        passes += ["tensormorph-infer-results", check, "tensormorph-weights-to-resources"]
+    return passes
 
 
 def _convert_mlir(path: Path, request: Request, output: Path) -> None:
@@ -89,13 +108,9 @@ def _convert_mlir(path: Path, request: Request, output: Path) -> None:
         raise TensorMorphError(
             "the sizes of an MLIR file have no names: pin its batch with --batch"
         )
-    versions.convert(path, output, str(path))
-    examples = request.example_inputs
-    if batch := request.batch or (examples and _batch_of(output, examples)):
-        unpinned = output.rename(output.with_name("unpinned.bc"))
-        set_batch = toolchain.pass_with_options("tensormorph-set-batch", {"size": batch})
-        toolchain.run_pipeline(unpinned, [set_batch], output, flags=["--emit-bytecode"])
-        unpinned.unlink()
+    batch = request.batch or _batch_of(path, request, output) or request.default_batch
+    passes = settling_passes(request, batch)
+    versions.convert(path, output, str(path), passes, to_compile=request.needs_static)
 
 
 def convert(
@@ -114,7 +129,7 @@ def convert(
             with writer.program.writing():
                 sources[function].write(writer)
         refusals.check(str(name))
-        save(writers, output)
+        save(writers, output, settling_passes(request))
     return output
 
 

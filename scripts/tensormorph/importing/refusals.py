@@ -6,10 +6,20 @@ from contextlib import contextmanager
 from tensormorph.support.errors import TensorMorphError
 
 _PLACES_SHOWN = 3
+_MOST_COMPUTED_BITS = 28
 
 
 class UnsupportedError(TensorMorphError):
     """An op has no exact spelling. The message says why, and is empty if the op is unknown."""
+
+
+def check_computed(elements: int) -> int:
+    """For a constant that the model only describes, such as a range, before it is written out."""
+    if elements > 1 << _MOST_COMPUTED_BITS:
+        raise UnsupportedError(
+            f"it needs a computed constant past the limit of 2^{_MOST_COMPUTED_BITS} elements"
+        )
+    return elements
 
 
 class Refusals:

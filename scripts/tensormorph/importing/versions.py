@@ -2,18 +2,22 @@
 
 import codecs
 import math
+import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from tensormorph import graph
-from tensormorph.support import toolchain
+from tensormorph.importing import mlir_text
+from tensormorph.importing.weights import weights_beside
+from tensormorph.support import mapped, toolchain
 from tensormorph.support.errors import TensorMorphError
 
 BYTECODE_MAGIC = b"ML\xefR"
 
-_RESOURCES = b"{-#"
+_HEADER_BYTES = 64
 _CAST_FLAG = re.compile(
     rb"(tosa\.cast\b[^\n:{]*?) <?\{input_unsigned = (true|false)\}>?",
 )
@@ -125,23 +129,45 @@ def check_meaning(name: str, bytecode: Path, version: int | None) -> None:
             )
 
 
-def convert(source: Path, output: Path, name: str) -> None:
-    """Write MLIR text or bytecode as MLIR 22 bytecode. Messages call the model `name`."""
-    content = source.read_bytes()
-    version, readable = writer_version(content), source
-    if not content.startswith(BYTECODE_MAGIC):
-        # Weights, which may be gigabytes, follow the ops and need no change.
-        end = content.rfind(_RESOURCES)
-        ops = content if end < 0 else content[:end]
-        if (respelled := respell(ops)) != ops:
-            readable = output.with_suffix(".mlir")
-            with readable.open("wb") as file:
-                file.writelines([respelled, memoryview(content)[len(ops) :]])
-        content = ops
+def _parses(readable: Path, folder: Path | None) -> bool:
     try:
-        toolchain.run_pipeline(readable, output=output, plugin=False, flags=["--emit-bytecode"])
-    except toolchain.ToolError as error:
-        message = explain_failure(name, content, error).replace(str(readable), name)
-        raise TensorMorphError(message) from error
-    if b"input_unsigned" in content or version not in (None, toolchain.LLVM_VERSION):
+        toolchain.run_pipeline(
+            readable, output=Path(os.devnull), flags=["--emit-bytecode"], folder=folder
+        )
+    except toolchain.ToolError:
+        return False
+    return True
+
+
+def convert(
+    source: Path, output: Path, name: str, passes: Sequence[str] = (), *, to_compile: bool = False
+) -> None:
+    """Write MLIR text or bytecode, after `passes`, as MLIR 22 bytecode. Messages call it `name`."""
+    whole = mapped.map_file(source)
+    content = bytes(whole[:_HEADER_BYTES])
+    version, readable, folder = writer_version(content), source, None
+    with weights_beside(output) as weights:
+        if not content.startswith(BYTECODE_MAGIC):
+            splitter = mlir_text.Splitter(source, weights, dense=to_compile)
+            content, loading = splitter.split(), splitter.loading_passes()
+            mlir_text.check_nesting(content, name)
+            if (respelled := respell(content)) != content or loading:
+                # Locations will name this file, so it is run from a folder of its own.
+                readable, folder = Path(source.name), output.with_name("text")
+                folder.mkdir(exist_ok=True)
+                (folder / readable).write_bytes(respelled)
+            passes = [*loading, *passes]
+        try:
+            toolchain.run_pipeline(
+                readable, passes, output.absolute(), flags=["--emit-bytecode"], folder=folder
+            )
+        except toolchain.ToolError as error:
+            is_ours = "past the limit" in str(error) or _parses(readable, folder)
+            cause = str(error) if is_ours else explain_failure(name, content, error)
+            raise TensorMorphError(cause.replace(f"{readable}:", f"{name}:")) from error
+    flag = b"input_unsigned"
+    has_flag = flag in content or (
+        content.startswith(BYTECODE_MAGIC) and mapped.find(whole, flag) < len(whole)
+    )
+    if has_flag or version not in (None, toolchain.LLVM_VERSION):
         check_meaning(name, output, version)

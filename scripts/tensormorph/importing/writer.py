@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from tensormorph.importing.spellings.fourier import Complex
 from tensormorph.importing.spellings.program import Program, Value, is_packed, signless, tensor_type
 from tensormorph.importing.spellings.sizes import Size
 from tensormorph.importing.spellings.tensor import DType, Tensor, op
+from tensormorph.importing.weights import WeightsFile, weights_beside
 from tensormorph.support import toolchain
 
 UNKNOWN: Any = object()
@@ -80,7 +81,7 @@ class Writer:
         self.interface.outputs.append(Port([name], x.dtype.name if is_packed(x.dtype) else shown))
         self._results.append(value)
 
-    def text(self, name: str, weights: BinaryIO) -> str:
+    def text(self, name: str, weights: WeightsFile) -> str:
         limits = self.program.index_limits
         inputs = [
             replace(port, limit=limits.get(i)) for i, port in enumerate(self.interface.inputs)
@@ -90,14 +91,13 @@ class Writer:
         return self.program.finish(name, self._results, attributes, weights)
 
 
-def save(functions: Mapping[str, Writer], output: Path) -> None:
-    weights = output.with_name("weights.bin")
-    with weights.open("wb") as file:
-        texts = [writer.text(name, file) for name, writer in functions.items()]
+def save(functions: Mapping[str, Writer], output: Path, passes: Sequence[str] = ()) -> None:
     declarations = sorted(
         {each for writer in functions.values() for each in writer.program.declarations}
     )
-    texts += [f"func.func private {each}" for each in declarations]
-    loading = toolchain.pass_with_options("tensormorph-load-weights", {"file": weights})
-    toolchain.run_pipeline("\n".join(texts), [loading], output, flags=["--emit-bytecode"])
-    weights.unlink()
+    with weights_beside(output) as weights:
+        texts = [writer.text(name, weights) for name, writer in functions.items()]
+        texts += [f"func.func private {each}" for each in declarations]
+        loading = toolchain.pass_with_options("tensormorph-load-weights", {"file": weights.path})
+        flags = ["--emit-bytecode"]
+        toolchain.run_pipeline("\n".join(texts), [loading, *passes], output, flags=flags)

@@ -56,7 +56,7 @@ def tool(name: str) -> Path:
         if found := shutil.which(spelling, path=folder or None):
             version = _major_version(found)
             if version == str(LLVM_VERSION):
-                return Path(found)
+                return Path(found).absolute()
             problem = f"{found} is version {version}"
     raise TensorMorphError(
         f"{problem}, and TensorMorph needs LLVM and MLIR {LLVM_VERSION}. Install them (on Debian: "
@@ -89,15 +89,19 @@ def _digest(stderr: str) -> str:
 
 
 def run(
-    command: Sequence[str | Path], stdin: str | None = None, scratch: Path | None = None
+    command: Sequence[str | Path],
+    stdin: str | None = None,
+    scratch: Path | None = None,
+    folder: Path | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run a tool and capture its output; raise ToolError if it fails.
 
-    Its temporary files go to `scratch`, so that none is left if it is killed.
+    Its temporary files go to `scratch`, so that none is left if it is killed. It runs in `folder`.
     """
     done = subprocess.run(
         command,
         input=stdin or "",
+        cwd=folder,
         env={**os.environ, "TMPDIR": str(scratch)} if scratch else None,
         capture_output=True,
         encoding="utf-8",
@@ -144,6 +148,7 @@ def run_pipeline(
     *,
     plugin: bool = True,
     flags: Sequence[str] = (),
+    folder: Path | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run module-level `passes` in mlir-opt. The IR goes to `output`, or to the result's stdout."""
     command: list[str | Path] = [tool("mlir-opt"), "--mlir-print-op-on-diagnostic=false", *flags]
@@ -154,7 +159,9 @@ def run_pipeline(
     if output:
         command += ["-o", output]
     try:
-        return run([*command, "--", source]) if isinstance(source, Path) else run(command, source)
+        if isinstance(source, Path):
+            return run([*command, "--", source], folder=folder)
+        return run(command, source, folder=folder)
     except ToolError as error:
         if "Failed to load passes from" not in error.stderr:
             raise

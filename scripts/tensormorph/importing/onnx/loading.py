@@ -1,5 +1,7 @@
 """An ONNX file, and the weights that it keeps in other files."""
 
+import functools
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +11,10 @@ from google.protobuf.message import DecodeError
 from onnx import external_data_helper, numpy_helper, version_converter
 
 from tensormorph.graph import Array
+from tensormorph.importing.onnx import wire
 from tensormorph.importing.onnx.table import dtype_of
+from tensormorph.importing.refusals import check_computed
+from tensormorph.support import mapped
 from tensormorph.support.errors import TensorMorphError, first_line
 
 OLDEST_OPSET = 11
@@ -25,8 +30,12 @@ def domain_of(name: str) -> str:
 
 def read_model(path: Path) -> onnx.ModelProto:
     try:
-        return onnx.load(path, "protobuf", load_external_data=False)
+        return wire.parse(mapped.map_file(path), path.name)
     except DecodeError as error:
+        if "depth" in str(error).lower():
+            raise TensorMorphError(
+                f"{path} nests messages past Protobuf's limit of {wire.DEEPEST} levels"
+            ) from error
         raise TensorMorphError(f"{path} is a truncated or damaged ONNX file") from error
 
 
@@ -68,6 +77,7 @@ def _tensors(graph: onnx.GraphProto | onnx.FunctionProto) -> Iterator[onnx.Tenso
 class Weights:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
+        self._map_file = functools.cache(mapped.map_file)
 
     def _file_of(self, tensor: onnx.TensorProto) -> Path:
         location = Path(external_data_helper.ExternalDataInfo(tensor).location)
@@ -89,13 +99,14 @@ class Weights:
             raise TensorMorphError(f"the model's weights are in {path}, which is missing")
         if (where.offset or 0) + (where.length or 1) > path.stat().st_size:
             raise TensorMorphError(f"{path} is truncated: {tensor.name} lies past its end")
-        return np.memmap(path, np.uint8, "r", where.offset or 0, where.length or None)
+        raw = self._map_file(path)[where.offset or 0 :][: where.length or None]
+        return np.frombuffer(raw, np.uint8)
 
     def array(self, tensor: onnx.TensorProto) -> Array:
         dtype = dtype_of(tensor.data_type)
         if external_data_helper.uses_external_data(tensor):
             raw, count = self._external_bytes(tensor), int(np.prod(tensor.dims))
-            if dtype.itemsize > 1:
+            if dtype.itemsize > 1 or dtype.isbuiltin == 1:  # The others may share bytes.
                 return np.frombuffer(raw, dtype, count).reshape(tensor.dims)
             tensor = onnx.TensorProto(
                 data_type=tensor.data_type, dims=tensor.dims, raw_data=raw.tobytes()
@@ -104,6 +115,7 @@ class Weights:
 
     def sparse_array(self, tensor: onnx.SparseTensorProto) -> Array:
         values, indices = self.array(tensor.values), self.array(tensor.indices)
+        check_computed(math.prod(tensor.dims))
         dense = np.zeros(tensor.dims, values.dtype)
         dense.flat[
             indices if indices.ndim == 1 else np.ravel_multi_index(indices.T, dense.shape)

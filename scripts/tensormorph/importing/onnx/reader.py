@@ -138,7 +138,9 @@ class Reader:
             with self.writer.refusals.collecting("a weight", tensor.name):
                 scope.values[tensor.name] = constant(self.weights.array(tensor))
         for sparse in graph.sparse_initializer:
-            scope.values[sparse.values.name] = constant(self.weights.sparse_array(sparse))
+            scope.values[sparse.values.name] = UNKNOWN
+            with self.writer.refusals.collecting("a weight", sparse.values.name):
+                scope.values[sparse.values.name] = constant(self.weights.sparse_array(sparse))
         scope.values.update(inputs)
         return self._read_nodes(graph.node, scope, [each.name for each in graph.output])
 

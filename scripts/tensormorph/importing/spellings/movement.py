@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tensormorph.graph.builder import int_array
-from tensormorph.importing.refusals import UnsupportedError
+from tensormorph.importing.refusals import UnsupportedError, check_computed
 from tensormorph.importing.spellings import sizes
 from tensormorph.importing.spellings.program import Value, current
 from tensormorph.importing.spellings.sizes import Size, normalized, replaced, static
@@ -231,7 +231,7 @@ def dilate(x: Tensor, axis: int, step: int, value: Operand = 0) -> Tensor:
 
 def iota(count: Size, dtype: DTypeLike = I64) -> Tensor:
     if sizes.is_static(count):
-        return constant(np.arange(count), dtype)
+        return constant(np.arange(check_computed(int(count))), dtype)
     program, result = current(), Tensor((count,), I64)
     body = program.region(
         ["index"], lambda index: [program.emit("arith.index_cast", index, "i64")], "tensor.yield"

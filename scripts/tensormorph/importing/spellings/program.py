@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from tensormorph.graph.builder import scalar
 from tensormorph.graph.syntax import quote, symbol_reference
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings.sizes import Size, is_static
+from tensormorph.importing.weights import WeightsFile
 
 _LARGEST_INLINE = 32  # Elements.
+_LARGEST_COMPARED = 1 << 16  # Bytes.
 _NAME = re.compile(r"%\d+\b")
 _INDEX_OPS = {"Add": "addi", "Mul": "muli", "Max": "maxsi", "Min": "minsi"}
 
@@ -67,6 +69,12 @@ def _live(statements: Sequence[_Statement], root: str) -> list[_Statement]:
     return kept[::-1]
 
 
+def _identity(array: Array) -> object:
+    """Equal for the same weights, and for short lists of the same values."""
+    place = array.tobytes() if array.nbytes <= _LARGEST_COMPARED else array.ctypes.data
+    return place, array.dtype, array.shape, array.strides
+
+
 def _terminator(name: str, values: Sequence[Value]) -> str:
     names, types = (", ".join(getattr(v, field) for v in values) for field in ("name", "type"))
     return f'"{name}"({names}) : ({types}) -> ()'
@@ -90,6 +98,7 @@ class Program:
         self._blocks: list[list[_Statement]] = [[]]
         self._constants: dict[object, Value] = {}
         self._weights: dict[str, tuple[Array, str]] = {}
+        self._derived: dict[object, tuple[Sequence[Array], Array]] = {}
         self._axes: dict[Size, tuple[Value, int]] = {}
 
     @contextmanager
@@ -184,6 +193,13 @@ class Program:
             return self._constants[key]
         return self._once(f'"tosa.const"() {{values = {values}}} : () -> {value_type}', value_type)
 
+    def derived(self, compute: Callable[..., Array], *sources: Array) -> Array:
+        """`compute(*sources)`, once for all the layers that share these weights."""
+        key = compute, *map(_identity, sources)
+        if key not in self._derived:  # Holding the sources keeps their addresses in use.
+            self._derived[key] = sources, compute(*sources)
+        return self._derived[key][1]
+
     def shape(self, sizes: Sequence[Size]) -> Value:
         """A TOSA shape operand, with -1 for a symbolic size."""
         numbers = [int(size) if is_static(size) else -1 for size in sizes]
@@ -213,7 +229,11 @@ class Program:
         )
 
     def finish(
-        self, name: str, results: Sequence[Value], attributes: Mapping[str, str], weights: BinaryIO
+        self,
+        name: str,
+        results: Sequence[Value],
+        attributes: Mapping[str, str],
+        weights: WeightsFile,
     ) -> str:
         """The function's text. `tensormorph-load-weights` joins it with what goes to `weights`."""
         last = _terminator("func.return", results)
@@ -226,8 +246,10 @@ class Program:
             if statement.results[0] in self._weights:
                 array, value_type = self._weights[statement.results[0]]
                 placeholder = f"values = dense_resource<__elided__> : {value_type}"
-                op = f'"tosa.const"() {{{placeholder}, tensormorph.offset = {weights.tell()}}}'
+                op = f'"tosa.const"() {{{placeholder}, tensormorph.offset = {weights.add(array)}}}'
                 text = text.replace("weights", f"{op} : () -> {value_type}", 1)
-                weights.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
             lines.append(text)
+        # Some are copies, which need not stay while MLIR runs.
+        self._weights.clear()
+        self._derived.clear()
         return "\n".join([*lines, last, "}"])

@@ -12,8 +12,9 @@ from ai_edge_litert import schema_py_generated as schema
 
 from tensormorph.graph import Array
 from tensormorph.graph.types import numpy_type
-from tensormorph.importing.refusals import UnsupportedError
+from tensormorph.importing.refusals import UnsupportedError, check_computed
 from tensormorph.importing.spellings.tensor import F64, I8, DType
+from tensormorph.support import mapped
 from tensormorph.support.errors import TensorMorphError
 
 
@@ -92,6 +93,7 @@ class Quantization:
 
 def _dense(values: Array, shape: list[int], sparsity: schema.SparsityParametersT) -> Array:
     """Each level of the format lists all indices of its axis, or some for each entry above it."""
+    check_computed(math.prod(shape))
     entries = np.zeros((1, 0), int)
     for level in sparsity.dimMetadata:
         if level.format == schema.DimensionType.DENSE:
@@ -116,7 +118,7 @@ def _dense(values: Array, shape: list[int], sparsity: schema.SparsityParametersT
 
 class File:
     def __init__(self, path: Path) -> None:
-        self._content = path.read_bytes()
+        self._content = mapped.map_file(path)
         try:
             self.model = schema.ModelT.InitFromPackedBuf(self._content)
             self.graphs: list[schema.SubGraphT] = list(self.model.subgraphs)
@@ -141,7 +143,7 @@ class File:
         )
         if raw is None or not len(raw):
             is_zero = tensor.isVariable or 0 in shape or tensor.sparsity
-            return np.zeros(shape, dtype_of(tensor)) if is_zero else None
+            return np.broadcast_to(np.zeros((), dtype_of(tensor)), shape) if is_zero else None
         if bits := _PACKED_BITS.get(_TYPES[tensor.type]):
             raw = (raw[:, None] << np.arange(8 - bits, -1, -bits, dtype=np.uint8)).view(
                 I8

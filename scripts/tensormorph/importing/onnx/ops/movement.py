@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensormorph.importing.onnx.table import Node, add_rows, dtype_of, spells
-from tensormorph.importing.refusals import UnsupportedError
+from tensormorph.importing.refusals import UnsupportedError, check_computed
 from tensormorph.importing.spellings import arithmetic, indexing, movement, sizes
 from tensormorph.importing.spellings.movement import channels_first, channels_last
 from tensormorph.importing.spellings.sizes import normalized, static
@@ -43,7 +43,7 @@ def _range(node: Node, first: Tensor, *_: Tensor) -> Tensor:
     count = max(
         math.ceil((limit - start) / step) if first.is_float else -((start - limit) // step), 0
     )
-    return constant(start + np.arange(count) * step, first.dtype)
+    return constant(start + np.arange(check_computed(count)) * step, first.dtype)
 
 
 def _reshape(node: Node, x: Tensor, _: Tensor) -> Tensor:
@@ -132,6 +132,7 @@ def _one_hot(node: Node, indices: Tensor, _: Tensor, values: Tensor) -> Tensor:
 
 def _eye(node: Node, x: Tensor) -> Tensor:
     dtype = dtype_of(node["dtype"]) if node["dtype"] else x.dtype
+    check_computed(static(x.size))
     return constant(np.eye(static(x.shape[0]), static(x.shape[1]), node["k"]), dtype)
 
 

@@ -18,6 +18,7 @@ from tensormorph.importing.spellings import (
     windows,
 )
 from tensormorph.importing.spellings.arithmetic import round_away
+from tensormorph.importing.spellings.program import current
 from tensormorph.importing.spellings.quantization import as_signed, fixed_point
 from tensormorph.importing.spellings.tensor import (
     F32,
@@ -48,6 +49,10 @@ def _layout(node: Node, spatial: Sequence[Any], taps: Sequence[int]) -> list[Win
     return [w.same(size) if is_same else w for w, size in zip(layout, spatial, strict=True)]
 
 
+def _dequantized(weights: Array, scales: Array) -> Array:
+    return weights.view(I8) * scales.astype(F32)
+
+
 def _float_layer(
     node: Node, product: Product, x: Tensor, index: int, bias: Tensor | None
 ) -> Tensor:
@@ -59,9 +64,8 @@ def _float_layer(
         is_asymmetric = len(steps.scales) > 1 or node.name != "CONV_2D"
         rounded, scale, zero = dynamic_range.to_own_range(x, range(1, x.rank), is_asymmetric)
         x = (rounded.to(F32) - zero) * scale
-        weights = constant(
-            weights.known("weights").view(I8) * steps.spread(steps.scales, weights.rank), F32
-        )
+        scales = steps.spread(steps.scales, weights.rank)
+        weights = constant(current().derived(_dequantized, weights.known("weights"), scales))
     return activated(node, product(widened(x), widened(weights), bias and widened(bias), None))
 
 

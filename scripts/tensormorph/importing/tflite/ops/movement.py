@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tensormorph.importing.refusals import check_computed
 from tensormorph.importing.spellings import (
     arithmetic,
     control,
@@ -173,6 +174,12 @@ def _with_diagonal(x: Tensor, diagonal: Tensor) -> Tensor:
     )
 
 
+def _range(node: Node, *_: Tensor) -> Tensor:
+    start, limit, step = (node.numbers(i, "bounds")[0] for i in range(3))
+    check_computed((limit - start) // step)
+    return constant(np.arange(start, limit, step), node.dtype)
+
+
 add_rows(
     Takes.BOTH,
     {
@@ -181,9 +188,7 @@ add_rows(
         "BROADCAST_ARGS": lambda n, *_: constant(
             sizes.broadcast_shapes(n.numbers(0, "shapes"), n.numbers(1, "shapes")), n.dtype
         ),
-        "RANGE": lambda n, *_: constant(
-            np.arange(*(n.numbers(i, "bounds")[0] for i in range(3))), n.dtype
-        ),
+        "RANGE": _range,
         "FILL": lambda n, _, value: value.reshape().broadcast(n.numbers(0, "shape")),
         "ZEROS_LIKE": lambda _, x: full(x.shape, 0, x.dtype),
         "DENSIFY": lambda _, x: x,

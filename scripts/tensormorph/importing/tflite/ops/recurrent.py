@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from tensormorph.graph import Array
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import functions, movement, recurrence
 from tensormorph.importing.spellings.arithmetic import clamp
 from tensormorph.importing.spellings.functions import Function
+from tensormorph.importing.spellings.program import current
 from tensormorph.importing.spellings.tensor import Tensor, full
 from tensormorph.importing.tflite.ops import dynamic_range
 from tensormorph.importing.tflite.ops.results import ACTIVATIONS, BOUNDS, real
@@ -23,12 +25,16 @@ def _activation(node: Node) -> Function:
     return functions.tanh if name == "TANH" else lambda x: clamp(x, *BOUNDS[name])
 
 
+def _joined(*parts: Array) -> Array:
+    return np.concatenate(parts)
+
+
 def _linear(node: Node, indices: Sequence[int]) -> Function:
     """The product with these operands' weights, side by side."""
     parts = [node.inputs[index] for index in indices]
     if parts[0].is_float:
         return recurrence.product_with(movement.concat(parts, 0))
-    weights = np.concatenate([part.known("weights") for part in parts])
+    weights = current().derived(_joined, *(part.known("weights") for part in parts))
     scales = np.concatenate(
         [np.resize(node.steps(i).scales, node.inputs[i].shape[0]) for i in indices]
     )
