@@ -22,6 +22,7 @@ def lower(tosa: Source, new_names: Sequence[str], folder: Path, options: Options
         "target": options.target,
         "threads": options.threads,
         "fp-mode": options.fp_mode,
+        "max-constant-growth": options.pass_options.get("max-constant-growth"),
         "weights-file": lowered.weights,
         "link-weights": True,
         "kernel-report": options.kernel_report,
