@@ -6,5 +6,4 @@ target_link_libraries(advisor-probe PRIVATE tensormorph_advisor Threads::Threads
 add_executable(advisor-benchmark benchmark.c)
 target_link_libraries(advisor-benchmark PRIVATE tensormorph_advisor)
 
-add_executable(features-test features_test.c)
-target_link_libraries(features-test PRIVATE tensormorph_features)
+add_unit_test(features-test tensormorph_features features_test.c)

@@ -13,7 +13,6 @@ from advisor_support import (
     advice,
     manifest,
     probe,
-    program,
     refusal,
     small_forest,
     write_profile,
@@ -182,12 +181,6 @@ def test_thresholds_hold_whatever_a_forest_predicts(tmp_path, leaf):
     profile = write_profile(tmp_path, changed(f"{TREE}.split_conditions.1", leaf))
     assert advice(profile, 0)["fanout"][1] == "applied"
     assert advice(profile, 1e6)["fanout"][1] == "vetoed"
-
-
-@pytest.mark.sanitized
-def test_features_of_known_candidates():
-    done = subprocess.run([program("features-test")], capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stdout) == (0, "")
 
 
 def test_fuzzed_loader(tmp_path):
