@@ -29,7 +29,7 @@ def run_or_exit(*command):
 
 
 def sanitizer_environment(build):
-    """Builds the plugin with sanitizers. A wrapper loads their run time into stock mlir-opt."""
+    """Builds the plugin with assertions and sanitizers. A wrapper loads them into mlir-opt."""
     run_or_exit("cmake", "-S", ".", "-B", build, "-GNinja", "-DTENSORMORPH_SANITIZE=ON")
     run_or_exit("cmake", "--build", build)
     plugin = build / "libTensorMorph.so"
@@ -44,8 +44,11 @@ def sanitizer_environment(build):
         (tools / name).symlink_to(LLVM_BIN / name)
     # Preloaded, the plugin is still mapped at exit, when the leak check needs its data and symbols.
     preload = f"LD_PRELOAD={preloaded[0]}:{plugin.name}"
-    command = shlex.join(["env", preload, f"LD_LIBRARY_PATH={build}", str(LLVM_BIN / "mlir-opt")])
-    (tools / "mlir-opt").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    variables = shlex.join([preload, f"LD_LIBRARY_PATH={build}"])
+    (tools / "mlir-opt").write_text(
+        f'#!/bin/sh\ncase "$*" in *-plugin*) export {variables} ;; esac\n'
+        f'exec {shlex.quote(str(LLVM_BIN / "mlir-opt"))} "$@"\n'
+    )
     (tools / "mlir-opt").chmod(0o755)
     return {
         "TENSORMORPH_LLVM_BIN": str(tools),
@@ -56,11 +59,14 @@ def sanitizer_environment(build):
 
 
 def outcomes(report, status):
-    """Passed, failed and skipped tests. A runner that fails without naming a test counts as one."""
+    """Passed and failed tests. A skip is a failure, as is a runner that fails and names no test."""
     cases = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
     failed = sum(any(part.tag in ("failure", "error") for part in case) for case in cases)
-    skipped = sum(case.find("skipped") is not None for case in cases)
-    return len(cases) - failed - skipped, max(failed, int(status != 0)), skipped
+    skipped = [case for case in cases if case.find("skipped") is not None]
+    for case in skipped:
+        print(f"FAILED, because no test may be skipped: {case.get('classname')} {case.get('name')}")
+    failed += len(skipped)
+    return len(cases) - failed, max(failed, int(status != 0))
 
 
 def main():
@@ -69,7 +75,7 @@ def main():
         "--no-setup", action="store_true", help="use this Python and build/ as they are"
     )
     parser.add_argument(
-        "--sanitize", action="store_true", help="test the plugin under AddressSanitizer and UBSan"
+        "--sanitize", action="store_true", help="test a build with assertions and sanitizers"
     )
     options, pytest_arguments = parser.parse_known_args()
 
@@ -85,6 +91,8 @@ def main():
         # Every core already runs a test.
         "OPENBLAS_NUM_THREADS": "1",
     }
+    # Without byte code, each process would compile PyTorch and NumPy anew.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     workers = str(min(len(os.sched_getaffinity(0)), 8))
     lit = [
         python.with_name("lit"),
@@ -104,8 +112,8 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             report = Path(folder) / "report.xml"
             counts.append(outcomes(report, run(*runner, report, env=env)))
-    passed, failed, skipped = map(sum, zip(*counts, strict=True))
-    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
+    passed, failed = map(sum, zip(*counts, strict=True))
+    print(f"{passed} passed, {failed} failed")
     return int(failed > 0)
 
 
