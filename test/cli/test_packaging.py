@@ -4,14 +4,15 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
+import numpy
 import pytest
 from cli_support import ROOT, conv_net
 
 import tensormorph
+from support.builds import cmake_setting
 from tensormorph.support import toolchain
 
 CLEAN = {
@@ -75,7 +76,7 @@ def new_environment(folder):
     """A virtual environment that borrows this one's dependencies, so nothing is downloaded."""
     venv.create(folder, symlinks=True)
     [site] = folder.glob("lib/python*/site-packages")
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (site / "dependencies.pth").write_text(str(Path(numpy.__file__).parents[1]))
     return folder
 
 
@@ -90,17 +91,19 @@ def check_environment(environment, elsewhere):
 
 
 def test_pip_installs_from_git_and_from_a_wheel(tmp_path, elsewhere):
-    """One test, so that the second build finds the first one's objects in ccache."""
     git = ["git", "--git-dir=origin.git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     run(*git, "init", "--bare", cwd=tmp_path)
     run(*git, f"--work-tree={ROOT}", "add", "--all", cwd=tmp_path)
     run(*git, f"--work-tree={ROOT}", "commit", "--no-gpg-sign", "-m", "The work tree", cwd=tmp_path)
     run("git", "clone", "origin.git", "clone", cwd=tmp_path)
-    # Both builds must see the same relative paths.
-    cached = {"TMPDIR": str(tmp_path), "SKBUILD_BUILD_DIR": "build"}
-    if shutil.which("ccache"):
-        cached |= {"CCACHE_DIR": str(tmp_path / "ccache"), "CCACHE_BASEDIR": str(tmp_path)}
-        cached |= {f"CMAKE_{language}_COMPILER_LAUNCHER": "ccache" for language in ("C", "CXX")}
+    # With the compilers and relative paths of the checkout's build, ccache has every object.
+    cached = {
+        "TMPDIR": str(tmp_path),
+        "SKBUILD_BUILD_DIR": "build",
+        "CC": cmake_setting("CMAKE_C_COMPILER"),
+        "CXX": cmake_setting("CMAKE_CXX_COMPILER"),
+        "TENSORMORPH_WERROR": cmake_setting("TENSORMORPH_WERROR"),
+    }
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-cache-dir"]
     offline = ["--no-index", "--no-deps", "--no-build-isolation"]
     run(*pip, "wheel", *offline, "./clone", cwd=tmp_path, **cached)

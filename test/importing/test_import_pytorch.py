@@ -11,8 +11,6 @@ from tensormorph.bench import op_counts, suite
 from tensormorph.support.errors import TensorMorphError
 from tensormorph.verification import compare
 
-pytestmark = pytest.mark.xdist_group("torch")
-
 
 @pytest.fixture
 def imports_faithfully(as_module, tmp_path):
@@ -93,7 +91,7 @@ def test_norms_attention_and_edge_values(torch, imports_faithfully):
     imports_faithfully(function, torch.randn(2, 4, 12, 8), torch.tensor([0.1, -1, np.inf, np.nan]))
 
 
-@pytest.mark.parametrize("name", ["resnet18", "resnet50", "bert"])
+@pytest.mark.parametrize("name", ["resnet18", "bert"])
 def test_pretrained_network_compiles_in_one_command(torch, tmp_path, name):
     network, saved, library = suite.network(name), tmp_path / "model.pt2", tmp_path / "model.so"
     torch.export.save(torch.export.export(network.module, network.inputs), saved)

@@ -6,6 +6,7 @@ from statistics import fmean
 import pytest
 from kernel_layers import sample
 
+from support.builds import is_sanitized
 from support.campaign import options_plan, run_plan, target_plan
 from support.every_target import TARGETS, TargetCheck, assert_right_on
 from support.motifs.kernels import integer_sample
@@ -18,6 +19,8 @@ GRAPHS = 240
 
 def assert_plan_holds(plan, first_seed):
     count = round(GRAPHS * sum(share for _, _, share in plan))
+    if is_sanitized():  # Other graphs, so that the second run is no repetition.
+        first_seed, count = first_seed + 50, count // 2
     outcome = run_plan(plan, range(first_seed, first_seed + count), batch=count)
     assert not outcome.failures, "\n".join(outcome.reports)
     assert outcome.seen

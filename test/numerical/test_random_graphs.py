@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.builds import is_sanitized
 from support.campaign import decided_share, rewrite_plan, rule_names, run_plan
 from support.motifs import random_sample
 
@@ -9,7 +10,7 @@ from support.motifs import random_sample
 @pytest.mark.sanitized
 def test_rewrites_keep_values_and_every_rule_fires():
     plan = rewrite_plan()
-    outcome = run_plan(plan, range(2000), batch=500)
+    outcome = run_plan(plan, range(1000, 2000) if is_sanitized() else range(1000), batch=500)
     assert not outcome.failures, "\n".join(outcome.reports)
     assert set(outcome.seen) == rule_names()
     assert decided_share(plan) > 0.95

@@ -1,13 +1,16 @@
 """The processors that tests run compiled code on, so that any x86-64 machine has every target."""
 
+import atexit
 import resource
+import shutil
 import signal
 import struct
 import subprocess
+import tempfile
 import threading
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from support.guarded import TIMEOUT_SECONDS, MemoryFaultError, call_at_each_placement
@@ -44,13 +47,20 @@ def number(value):
     return struct.pack("<Q", value)
 
 
+@cache
+def caller_program(clang_target):
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    source = Path(__file__).with_name("guarded_caller.c")
+    toolchain.run([toolchain.tool("clang"), clang_target, source, "-o", folder / "caller"])
+    return folder / "caller"
+
+
 class Caller:
     """One process of guarded_caller.c for all calls of a library. A crash starts another."""
 
     def __init__(self, processor, library):
-        program, source = library.with_name("caller"), Path(__file__).with_name("guarded_caller.c")
-        toolchain.run([toolchain.tool("clang"), processor.clang_target, source, "-o", program])
-        self.command = [*processor.emulator, program, library]
+        self.command = [*processor.emulator, caller_program(processor.clang_target), library]
         self.process = None
 
     def start(self):

@@ -1,16 +1,26 @@
 """Compares functions before and after the rewrite passes, many to one run of mlir-opt."""
 
 import json
+import os
 import re
 from bisect import bisect
 from collections import Counter
 from functools import lru_cache
+from pathlib import Path
 
 from support.interpreter import Interpreter, InvalidGraphError
-from support.samples import Tally, difference, functions_of, generic_text, isolating_errors, joined
+from support.samples import (
+    GENERIC,
+    Tally,
+    difference,
+    functions_of,
+    generic_text,
+    isolating_errors,
+    joined,
+)
 from support.slack import Freedom
 from tensormorph.support.files import scratch_folder
-from tensormorph.support.toolchain import ToolError, pass_with_options
+from tensormorph.support.toolchain import ToolError, pass_with_options, run_pipeline
 
 SINGLE_PASSES = tuple(
     f"tensormorph-{name}"
@@ -40,7 +50,7 @@ FUNCTION_NAME = re.compile(r'"func.func".*sym_name = "([^"]+)"')
 def nonconforming(generic):
     """The first complaint of tosa-validate about each function, by its name."""
     try:
-        generic_text(generic, VALIDATE)
+        run_pipeline(generic, VALIDATE, Path(os.devnull), plugin=False, flags=GENERIC)
     except ToolError as error:
         lines = enumerate(generic.splitlines(), 1)
         starts = [(n, name[1]) for n, line in lines if (name := FUNCTION_NAME.search(line))]
