@@ -1,6 +1,7 @@
 #include "plugin/kernels/emit/loop.h"
 
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
 
 Loop beginLoop(Emitter *e, Range range, int64_t step, MlirValue *carried, int count) {
   Loop loop = {.index = range.begin, .around = e->at};
@@ -50,6 +51,13 @@ Loop beginIf(Emitter *e, MlirValue condition) {
   mlirOperationStateAddOperands(&state, 1, &condition);
   branch.op = enterOp(&e->at, &state, mlirBlockCreate(0, NULL, NULL), 2);
   return branch;
+}
+
+Loop beginRareIf(Emitter *e, MlirValue condition) {
+  MlirValue operands[] = {condition, emitConstant(e, mlirBoolAttrGet(e->context, false))};
+  Attribute surely = {"prob", mlirFloatAttrDoubleGet(e->context, mlirF64TypeGet(e->context), 1)};
+  return beginIf(e, emitWith(e, "llvm.intr.expect.with.probability", mlirValueGetType(condition),
+                             operands, 2, surely));
 }
 
 void beginElse(Emitter *e, const Loop *branch) {

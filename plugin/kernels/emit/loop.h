@@ -20,6 +20,7 @@ void endPlainLoop(Emitter *e, const Loop *loop);
 
 // Ends with endPlainLoop.
 Loop beginIf(Emitter *e, MlirValue condition);
+Loop beginRareIf(Emitter *e, MlirValue condition); // whose code leaves the registers to the rest
 void beginElse(Emitter *e, const Loop *branch);
 
 // Walks the pieces of a cut. The body of

@@ -1,6 +1,7 @@
 #include "plugin/kernels/ir/constants.h"
 
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 static const void *asKey(uintptr_t hash) {
@@ -148,4 +149,20 @@ double constantAt(const View *view, int64_t index) {
   double value = 0;
   readView(view, &index, 1, &value);
   return value;
+}
+
+bool staysWithin(const View *view, double limit) {
+  View walk = {view->buffer, view->offset, inMemoryOrder(&view->layout)};
+  int64_t total = layoutSize(&walk.layout), indices[MostRead];
+  double values[MostRead];
+  for (int64_t first = 0; first < total; first += MostRead) {
+    int count = (int)smaller(MostRead, total - first);
+    for (int i = 0; i < count; i++)
+      indices[i] = first + i;
+    readView(&walk, indices, count, values);
+    for (int i = 0; i < count; i++)
+      if (!(fabs(values[i]) <= limit))
+        return false;
+  }
+  return true;
 }

@@ -15,6 +15,7 @@ typedef enum {
   RecipePanels,     // a matrix less `zero`, as [panel][step][column][the factors of a step]
   RecipeColumnSums, // the sum of each column of a matrix, times `factor`
   RecipeWinograd,   // 3x3 filters transformed, as [panel][point][input channel][column]
+  RecipeTapSigns,   // 3x3 filters as [input channel][column]: two bits a tap, for its sign plus one
 } RecipeKind;
 
 // How a matrix of weights is cut up. Only the last panel is narrower, and it is padded to `lanes`.
@@ -64,5 +65,8 @@ void readConstant(const Buffer *buffer, const int64_t *offsets, int count, doubl
 
 // An element of a view, by row-major index.
 double constantAt(const View *view, int64_t index);
+
+// Whether no element of a view is NaN or has a magnitude above the limit.
+bool staysWithin(const View *view, double limit);
 
 #endif

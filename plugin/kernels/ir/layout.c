@@ -1,6 +1,7 @@
 #include "plugin/kernels/ir/layout.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 Layout stridedLayout(int64_t size, int64_t stride) {
@@ -50,6 +51,19 @@ int64_t layoutOffset(const Layout *layout, int64_t index) {
 
 bool layoutsEqual(const Layout *a, const Layout *b) {
   return a->count == b->count && memcmp(a->digits, b->digits, a->count * sizeof(Digit)) == 0;
+}
+
+static int byFallingStride(const void *a, const void *b) {
+  int64_t x = llabs(((const Digit *)a)->stride), y = llabs(((const Digit *)b)->stride);
+  return (x < y) - (x > y);
+}
+
+Layout inMemoryOrder(const Layout *layout) {
+  Layout sorted = *layout, merged = {0};
+  qsort(sorted.digits, sorted.count, sizeof(Digit), byFallingStride);
+  for (int i = 0; i < sorted.count && sorted.digits[i].stride != 0; i++)
+    appendDigit(&merged, sorted.digits[i].size, sorted.digits[i].stride);
+  return merged;
 }
 
 Digit innermostDigit(const Layout *layout) {

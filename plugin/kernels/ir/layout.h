@@ -35,6 +35,9 @@ int64_t distinctElements(const Layout *layout);
 int64_t layoutOffset(const Layout *layout, int64_t index);
 bool layoutsEqual(const Layout *a, const Layout *b);
 
+// The same elements, each once, with the widest strides outermost.
+Layout inMemoryOrder(const Layout *layout);
+
 // A layout of one element has the digit {1, 1}.
 Digit innermostDigit(const Layout *layout);
 

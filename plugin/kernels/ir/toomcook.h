@@ -16,4 +16,18 @@ static inline double pairPoint(int outputs, int pair) {
   return pair == 0 ? 0.625 : 1.5;
 }
 
+static inline double finitePoint(int outputs, int index) {
+  if (index == 0)
+    return 0;
+  return pairPoint(outputs, (index - 1) / 2) * (index % 2 ? 1 : -1);
+}
+
+// A filter's value at a finite point is divided by this.
+static inline double pointScale(int outputs, int index) {
+  double scale = 1;
+  for (int other = 0; other <= outputs; other++)
+    scale *= other == index ? 1 : finitePoint(outputs, index) - finitePoint(outputs, other);
+  return scale;
+}
+
 #endif

@@ -65,3 +65,23 @@ void transformInputs(Emitter *e, int outputs, MlirValue square[MaxPoints][MaxPoi
 void transformOutputs(Emitter *e, int outputs, MlirValue square[MaxPoints][MaxPoints]) {
   transformSquare(e, outputs, outputLine, outputs, square);
 }
+
+static MlirValue oneOfThree(Emitter *e, Index which, double first, double second, double third) {
+  MlirValue number = indexValue(e, which);
+  MlirValue isSecond = compareInts(e, IntEqual, number, indexValue(e, fixed(1)));
+  MlirValue isFirst = compareInts(e, IntEqual, number, indexValue(e, fixed(0)));
+  MlirValue values[3];
+  for (int i = 0; i < 3; i++)
+    values[i] = splat(e, ElementF32, 1, (double[]){first, second, third}[i]);
+  return choose(e, isFirst, values[0], choose(e, isSecond, values[1], values[2]));
+}
+
+// Zero gives the first tap, infinity the last, and the odd part of the first pair the middle one.
+Recovery recoverTap(Emitter *e, int outputs, Index tap) {
+  double odd = pointScale(outputs, 1) / (2 * finitePoint(outputs, 1));
+  Recovery recovery = {
+      .points = {plus(e, tap, times(e, quotient(e, tap, 2), outputs - 1)), fixed(2)}};
+  recovery.factors[0] = oneOfThree(e, tap, pointScale(outputs, 0), odd, 1);
+  recovery.factors[1] = oneOfThree(e, tap, 0, -odd, 0);
+  return recovery;
+}

@@ -10,4 +10,12 @@
 void transformInputs(Emitter *e, int outputs, MlirValue square[MaxPoints][MaxPoints]);
 void transformOutputs(Emitter *e, int outputs, MlirValue square[MaxPoints][MaxPoints]);
 
+// One of a line's three taps is the sum of two of its points, each times a factor.
+typedef struct {
+  Index points[2];
+  MlirValue factors[2]; // of one lane
+} Recovery;
+
+Recovery recoverTap(Emitter *e, int outputs, Index tap);
+
 #endif

@@ -3,6 +3,8 @@
 
 #include "plugin/kernels/nests/tile.h"
 #include "plugin/kernels/nests/toomcook.h"
+#include <float.h>
+#include <math.h>
 
 typedef struct {
   Address transformed, products, patch;
@@ -95,24 +97,62 @@ static void multiplyPoints(Emitter *e, const WinogradSchedule *s, const Room *ro
   endPlainLoop(e, &point);
 }
 
+// One tap of the filters of a panel's column, as a sum of four of their points.
+typedef struct {
+  Address points[4], signs;
+  MlirValue factors[4], shift;
+} Tap;
+
+static Tap findTap(Emitter *e, const WinogradSchedule *s, const Pieces *panel, Index column,
+                   Index number) {
+  int64_t channels = s->product->window.channels;
+  int64_t plane = channels * roundUp(panel->size, e->settings->target->lanes);
+  Address filter = advance(e, viewAddress(e, &s->packed),
+                           plus(e, times(e, panel->start, channels * s->points), column));
+  Recovery y = recoverTap(e, s->outputs, quotient(e, number, 3));
+  Recovery x = recoverTap(e, s->outputs, modulo(e, number, 3));
+  Tap tap;
+  for (int i = 0; i < 4; i++) {
+    Index point = plus(e, times(e, y.points[i / 2], s->outputs + 2), x.points[i % 2]);
+    tap.points[i] = advance(e, filter, times(e, point, plane));
+    tap.factors[i] = multiply(e, y.factors[i / 2], x.factors[i % 2]);
+  }
+  Address signs = viewAddress(e, &s->signs);
+  tap.signs = advance(e, signs, plus(e, panel->start, column));
+  tap.shift = resizeInteger(e, broadcast(e, indexValue(e, times(e, number, 2)), 1), ElementI32);
+  return tap;
+}
+
+// The magnitude is as good as the points are, and the sign is exact.
+static MlirValue loadTap(Emitter *e, const WinogradSchedule *s, const Pieces *panel, const Tap *tap,
+                         Index channel) {
+  Index row = times(e, channel, roundUp(panel->size, e->settings->target->lanes));
+  MlirValue sum = splat(e, ElementF32, 1, 0);
+  for (int i = 0; i < 4; i++)
+    sum = multiplyAdd(e, load(e, advance(e, tap->points[i], row), 1), tap->factors[i], sum);
+  MlirValue magnitude = clampTo(e, unary(e, "math.absf", sum), FLT_MIN, INFINITY, false);
+  MlirValue bits = load(e, advance(e, tap->signs, times(e, channel, s->product->columns)), 1);
+  bits = withInteger(e, "arith.andi", binary(e, "arith.shrui", bits, tap->shift), 3);
+  return multiply(e, magnitude,
+                  convert(e, "arith.sitofp", withInteger(e, "arith.subi", bits, 1), ElementF32));
+}
+
 static void convolveDirectly(Emitter *e, const WinogradSchedule *s, const Room *room,
                              const Corner *corner, const Pieces *panel) {
-  int64_t channels = s->product->window.channels, out = s->product->columns;
   Loop pixel = beginPlainLoop(e, upTo((int64_t)s->outputs * s->outputs));
   Loop column = beginPlainLoop(e, upTo(panel->size));
   MlirValue sum = splat(e, ElementF32, 1, 0);
-  Loop tap = beginLoop(e, upTo(9), 1, &sum, 1);
+  Loop number = beginLoop(e, upTo(9), 1, &sum, 1);
   Index down = quotient(e, pixel.index, s->outputs), right = modulo(e, pixel.index, s->outputs);
-  down = plus(e, down, quotient(e, tap.index, 3));
-  right = plus(e, right, modulo(e, tap.index, 3));
+  down = plus(e, down, quotient(e, number.index, 3));
+  right = plus(e, right, modulo(e, number.index, 3));
   Address input = pixelAt(e, s, corner, down, right);
-  Loop channel = beginLoop(e, upTo(channels), 1, &sum, 1);
-  Index row = plus(e, times(e, tap.index, channels), channel.index);
-  MlirValue weight =
-      loadView(e, &s->direct, (Position){row, plus(e, panel->start, column.index), out, 1});
+  Tap tap = findTap(e, s, panel, column.index, number.index);
+  Loop channel = beginLoop(e, upTo(s->product->window.channels), 1, &sum, 1);
+  MlirValue weight = loadTap(e, s, panel, &tap, channel.index);
   sum = multiplyAdd(e, load(e, advance(e, input, channel.index), 1), weight, sum);
   endLoop(e, &channel, &sum, 1);
-  endLoop(e, &tap, &sum, 1);
+  endLoop(e, &number, &sum, 1);
   Index slot = plus(e, times(e, pixel.index, panel->cut.width), column.index);
   store(e, advance(e, room->patch, slot), sum);
   endPlainLoop(e, &column);
@@ -168,7 +208,7 @@ static void finishPatch(Emitter *e, const WinogradSchedule *s, const Room *room,
     prefetchTail(e, &p->tail,
                  resultAt(e, s, &corner, fixed(i / s->outputs), fixed(i % s->outputs), panel),
                  panel->size);
-  Loop rare = beginIf(e, transformBack(e, s, room, slot, panel));
+  Loop rare = beginRareIf(e, transformBack(e, s, room, slot, panel));
   convolveDirectly(e, s, room, &corner, panel);
   endPlainLoop(e, &rare);
 

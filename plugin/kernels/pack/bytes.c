@@ -90,6 +90,22 @@ static void writeWinograd(float *packed, const Recipe *recipe) {
   }
 }
 
+static void writeTapSigns(int32_t *signs, const Recipe *recipe) {
+  int64_t columns = recipe->panels.columns, depth = layoutSize(&recipe->source.layout) / columns;
+  int64_t channels = depth / Taps;
+  double values[MostRead];
+  for (int64_t first = 0; first < columns; first += MostRead) {
+    Strip strip = stripOf(&recipe->source, columns, first, smaller(MostRead, columns - first));
+    for (int64_t row = 0; row < depth; row++) {
+      int32_t *to = signs + (row % channels * columns) + first;
+      int shift = (int)(row / channels) * 2;
+      readStrip(&strip, row, values);
+      for (int i = 0; i < strip.count; i++)
+        to[i] |= (1 + (values[i] > 0) - (values[i] < 0)) << shift;
+    }
+  }
+}
+
 void writeConstant(const Buffer *buffer, void *bytes) {
   const Recipe *recipe = buffer->recipe;
   switch (recipe->kind) {
@@ -106,6 +122,9 @@ void writeConstant(const Buffer *buffer, void *bytes) {
   case RecipeColumnSums:
     assert(buffer->element == ElementI32);
     writeColumnSums(bytes, recipe);
+    break;
+  case RecipeTapSigns:
+    writeTapSigns(bytes, recipe);
     break;
   case RecipeWinograd:
     writeWinograd(bytes, recipe);

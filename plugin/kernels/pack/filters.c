@@ -1,18 +1,10 @@
 #include "plugin/kernels/pack/filters.h"
 
-static double finitePoint(int outputs, int index) {
-  if (index == 0)
-    return 0;
-  return pairPoint(outputs, (index - 1) / 2) * (index % 2 ? 1 : -1);
-}
-
 FilterTransform filterTransform(int outputs) {
   FilterTransform transform = {.outputs = outputs};
   for (int i = 0; i <= outputs; i++) {
-    double point = finitePoint(outputs, i), scale = 1;
-    for (int other = 0; other <= outputs; other++)
-      scale *= other == i ? 1 : point - finitePoint(outputs, other);
-    transform.g[i][0] = 1 / scale;
+    double point = finitePoint(outputs, i);
+    transform.g[i][0] = 1 / pointScale(outputs, i);
     transform.g[i][1] = point * transform.g[i][0];
     transform.g[i][2] = point * transform.g[i][1];
   }

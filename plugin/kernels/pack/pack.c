@@ -33,7 +33,7 @@ static void packProduct(Arena *arena, const ProductSchedule *s) {
 }
 
 static void packWinograd(Arena *arena, const WinogradSchedule *s) {
-  const View *views[] = {&s->input, &s->zeros, &s->packed, &s->direct, &s->product->bias};
+  const View *views[] = {&s->input, &s->zeros, &s->packed, &s->signs, &s->product->bias};
   for (int i = 0; i < COUNT_OF(views); i++)
     packView(arena, views[i]);
   packProgram(arena, &s->product->tail.program);

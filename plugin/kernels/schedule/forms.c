@@ -10,11 +10,11 @@
 // Option n has patches of 2n outputs along one side. Option 0 is plain tiles.
 enum { Options = (MaxOutputs / 2) + 1 };
 
-// A small model may grow by this much, whatever the factor, unless that forbids all growth.
-enum { FreeBytes = 1 << 20 };
+// Weights that are used once may add this much whatever the factor, unless that forbids all growth.
+enum { FreeBytes = 4 << 20 };
 
 typedef struct Matrix {
-  int options, chosen;
+  int uses, options, chosen;
   double weightBytes;
   double cycles[Options], extraBytes[Options];
   WidthCosts widths[Options];
@@ -34,8 +34,11 @@ static Matrix *matrixOf(Forms *forms, const Product *p) {
   if (pointerMapGet(&forms->positions, key) < 0) {
     Arena *arena = forms->constants->arena;
     Matrix *matrix = ARENA_NEW(arena, Matrix, 1);
-    matrix->options = allowsWinograd(forms->settings, p) ? Options : 1;
-    matrix->weightBytes = packsAtCompileTime(p) ? viewBytes(&p->weights) : 0;
+    matrix->options = allowsWinograd(forms->settings, p) && transformsSafely(p) ? Options : 1;
+    matrix->weightBytes =
+        packsAtCompileTime(p)
+            ? (double)(depthOf(p) * p->columns * elementBytes(p->weights.buffer->element))
+            : 0;
     pointerMapSet(arena, &forms->positions, key, forms->matrices.count);
     LIST_PUSH(arena, forms->matrices, matrix);
   }
@@ -46,6 +49,7 @@ void noteProduct(Forms *forms, const Product *p, bool byImageRow) {
   const Target *target = forms->settings->target;
   const Microkernel *microkernel = microkernelOf(forms->settings, p);
   Matrix *m = matrixOf(forms, p);
+  m->uses++;
   int64_t matrices = countMatrices(p, byImageRow);
   addWidthCosts(&m->widths[0], target, microkernel, matrices, outputPixels(&p->window) / matrices,
                 p->columns);
@@ -55,7 +59,7 @@ void noteProduct(Forms *forms, const Product *p, bool byImageRow) {
     addWidthCosts(&m->widths[n], target, microkernel, 1, countPatches(&p->window, 2 * n),
                   p->columns);
     m->cycles[n] += winogradCycles(target, p, 2 * n);
-    m->extraBytes[n] = (double)winogradElements(target, p, 2 * n) * sizeof(float);
+    m->extraBytes[n] = (double)winogradBytes(target, p, 2 * n) - m->weightBytes;
   }
 }
 
@@ -76,7 +80,7 @@ static double roomFor(const Forms *forms) {
   double bytes = 0, growth = forms->settings->maxConstantGrowth;
   for (int i = 0; i < forms->matrices.count; i++)
     bytes += forms->matrices.items[i]->weightBytes;
-  return growth > 1 ? fmax((growth - 1) * bytes, FreeBytes) : 0;
+  return growth > 1 ? (growth - 1) * bytes : 0;
 }
 
 void chooseForms(Forms *forms) {
@@ -95,13 +99,14 @@ void chooseForms(Forms *forms) {
   }
   if (upgrades.count > 0)
     qsort(upgrades.items, upgrades.count, sizeof(Upgrade), byFallingProfit);
-  double room = roomFor(forms);
+  double room = roomFor(forms), used = 0;
   for (int i = 0; i < upgrades.count; i++) {
     const Upgrade *upgrade = &upgrades.items[i];
     Matrix *m = forms->matrices.items[upgrade->matrix];
-    if (m->chosen == upgrade->from && upgrade->bytes <= room) {
+    double limit = room > 0 && m->uses == 1 ? fmax(room, FreeBytes) : room;
+    if (m->chosen == upgrade->from && used + upgrade->bytes <= limit) {
       m->chosen = upgrade->to;
-      room -= upgrade->bytes;
+      used += upgrade->bytes;
     }
   }
 }

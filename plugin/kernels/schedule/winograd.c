@@ -15,12 +15,19 @@ bool allowsWinograd(const Settings *settings, const Product *p) {
          isConstant(&p->weights) && suitsWinograd(&p->window, p->columns);
 }
 
+bool transformsSafely(const Product *p) { return staysWithin(&p->weights, 0x1p120); }
+
 int64_t countPatches(const Window *w, int outputs) {
   return w->batch * ceilDivide(w->y.outputs, outputs) * ceilDivide(w->x.outputs, outputs);
 }
 
-int64_t winogradElements(const Target *target, const Product *p, int outputs) {
+static int64_t winogradElements(const Target *target, const Product *p, int outputs) {
   return roundUp(p->columns, target->lanes) * p->window.channels * patchPoints(outputs);
+}
+
+int64_t winogradBytes(const Target *target, const Product *p, int outputs) {
+  return (winogradElements(target, p, outputs) * elementBytes(ElementF32)) +
+         (p->window.channels * p->columns * elementBytes(ElementI32));
 }
 
 // Arithmetic and the first reading of the weights from memory overlap, but not wholly.
@@ -77,7 +84,8 @@ static void packFilters(Constants *constants, const Target *target, WinogradSche
   Recipe recipe = {RecipeWinograd, .source = p->weights, .outputs = s->outputs,
                    .panels = {p->columns, s->tiling.panels.width, target->lanes, 1, 1}};
   s->packed = constantFrom(constants, &recipe, ElementF32, winogradElements(target, p, s->outputs));
-  s->direct = denseConstant(constants, &p->weights);
+  Recipe signs = {RecipeTapSigns, .source = p->weights, .panels.columns = p->columns};
+  s->signs = constantFrom(constants, &signs, ElementI32, p->window.channels * p->columns);
   s->zeros = zeroConstant(constants, ElementF32, p->window.channels);
 }
 

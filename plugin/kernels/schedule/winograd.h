@@ -2,7 +2,8 @@
 //
 // For a block of patches: transform the inputs; then for each panel, multiply at every point and
 // transform back. The transforms would smear a NaN or an infinity over its patch, so a patch that
-// is not finite is computed again the direct way.
+// is not finite is computed again the direct way, with taps recovered from the points. Their
+// signs are stored apart, because an infinity tells a zero from a rounding error.
 #ifndef TENSORMORPH_KERNELS_SCHEDULE_WINOGRAD_H
 #define TENSORMORPH_KERNELS_SCHEDULE_WINOGRAD_H
 
@@ -18,16 +19,19 @@ typedef struct {
   Tiling tiling;
   int64_t blockTiles;
   bool splitsPanels; // among the threads, which otherwise split the tiles
-  View input, zeros, packed, direct;
+  View input, zeros, packed, signs;
   int64_t strides[4];                     // of the input
   int64_t transformedPlane, productPlane; // elements of scratch for each point
 } WinogradSchedule;
 
 bool allowsWinograd(const Settings *settings, const Product *product);
 
+// Whether the transformed filters are finite, so that the taps can be recovered.
+bool transformsSafely(const Product *product);
+
 // These are for patches with that many outputs along one side.
 int64_t countPatches(const Window *window, int outputs);
-int64_t winogradElements(const Target *target, const Product *product, int outputs);
+int64_t winogradBytes(const Target *target, const Product *product, int outputs);
 double winogradCycles(const Target *target, const Product *product, int outputs);
 
 // The same estimate without Winograd.
