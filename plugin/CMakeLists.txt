@@ -9,9 +9,9 @@ add_library(TensorMorph MODULE)
 target_link_libraries(TensorMorph PRIVATE tensormorph_objects)
 target_link_options(TensorMorph PRIVATE -Wl,--exclude-libs,ALL -Wl,--gc-sections)
 
-add_executable(tensormorph-opt host/main.cpp)
+add_executable(tensormorph-opt main.cpp)
 target_link_libraries(tensormorph-opt PRIVATE tensormorph_objects)
 
 # The C++ is glue: optimizing it would only cost build time.
-set_source_files_properties(host/passes.cpp host/bridges.cpp host/main.cpp
+set_source_files_properties(host/passes.cpp host/bridges.cpp main.cpp
                             PROPERTIES COMPILE_OPTIONS "-O0;-DNDEBUG")

@@ -2,6 +2,7 @@
 // The constants may broadcast in any way that keeps x's shape. Fewer ops must be left, s and o must
 // stay in range, and together they may not outgrow max-constant-growth.
 #include "plugin/rules/common/affine.h"
+#include "plugin/rules/rule.h"
 
 #include "plugin/rules/common/growth.h"
 #include <math.h>

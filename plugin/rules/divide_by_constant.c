@@ -2,6 +2,7 @@
 // That is exact if c is a power of two. Otherwise the last bit may change, and 41 / 41 would floor
 // to 0. So every use of the quotient must then end in an op that is approximate in any case.
 #include "plugin/rules/common/affine.h"
+#include "plugin/rules/rule.h"
 
 #include <math.h>
 

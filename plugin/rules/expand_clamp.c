@@ -1,6 +1,7 @@
 // anchor(x) {tensormorph.fused_activation = "clamp", ...}  ->  clamp(anchor(x))
 // No clamp is added if the anchor's only user is one that already does the work.
 #include "plugin/rules/common/bound.h"
+#include "plugin/rules/rule.h"
 
 typedef struct {
   MlirOperation anchor;

@@ -4,6 +4,7 @@
 #include "plugin/rules/common/affine.h"
 #include "plugin/rules/common/evaluation.h"
 #include "plugin/rules/common/scalar.h"
+#include "plugin/rules/rule.h"
 
 #include <math.h>
 

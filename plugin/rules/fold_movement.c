@@ -2,6 +2,7 @@
 // identity, reshape, transpose, reverse, slice, tile, pad, concat and gather, on elements of any
 // width. The shapes are checked against each other, since the verifier lets some mismatches pass.
 #include "plugin/rules/common/evaluation.h"
+#include "plugin/rules/rule.h"
 
 static bool foldView(Matcher *matcher, Evaluation *evaluation) {
   const Constant *input = evaluation->operands;

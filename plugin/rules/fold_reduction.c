@@ -3,6 +3,7 @@
 // partial result is exact. An integer overflow leaves the op as it is.
 #include "plugin/rules/common/evaluation.h"
 #include "plugin/rules/common/scalar.h"
+#include "plugin/rules/rule.h"
 
 #include <math.h>
 

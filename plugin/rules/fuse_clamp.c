@@ -3,6 +3,7 @@
 // the attributes, unless erase-fused-clamps is set.
 // clone-for-clamp does the same to a clone of an anchor that has other users.
 #include "plugin/rules/common/bound.h"
+#include "plugin/rules/rule.h"
 
 typedef struct {
   MlirOperation clamp;

@@ -3,6 +3,7 @@
 // input zero point; for max_pool2d it is no larger than any element, and each amount stays below
 // the kernel size. An input pixel of transpose_conv2d is worth `stride` output pixels.
 #include "plugin/rules/common/path.h"
+#include "plugin/rules/rule.h"
 
 #include <math.h>
 

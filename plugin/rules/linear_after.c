@@ -4,6 +4,7 @@
 // After a concat of anchors, each takes its part. A matmul has no bias, so one add stays.
 // clone-for-linear does the same to a clone of an anchor that has other users.
 #include "plugin/rules/common/affine.h"
+#include "plugin/rules/rule.h"
 
 typedef struct {
   Path path;

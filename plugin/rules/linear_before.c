@@ -4,6 +4,7 @@
 // another value. An offset needs every output to see every tap: no padding and no transpose_conv2d.
 // A matmul has no bias, so there the offset becomes an add after it.
 #include "plugin/rules/common/affine.h"
+#include "plugin/rules/rule.h"
 
 enum { MaxBranches = 32 };
 

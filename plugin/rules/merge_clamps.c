@@ -3,6 +3,7 @@
 // Transposes and reshapes may stand between the two. One clamp must be able to treat a NaN as both
 // did. TOSA has no i32 clamp, so none is made where there was none.
 #include "plugin/rules/common/bound.h"
+#include "plugin/rules/rule.h"
 
 typedef struct {
   MlirOperation inner, outer; // inner is null for a lone minimum or maximum

@@ -4,6 +4,7 @@
 #include "plugin/ir/anchor.h"
 #include "plugin/rules/common/forward.h"
 #include "plugin/rules/common/twins.h"
+#include "plugin/rules/rule.h"
 
 // Bounds the search among the users of one value, to keep the pass linear.
 enum { MaxSiblings = 64 };

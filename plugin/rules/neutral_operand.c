@@ -3,6 +3,7 @@
 // x * 0  ->  0, for floats only under fp-mode=finite (multiply-by-zero)
 #include "plugin/rules/common/affine.h"
 #include "plugin/rules/common/forward.h"
+#include "plugin/rules/rule.h"
 
 #include <math.h>
 

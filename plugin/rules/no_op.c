@@ -3,6 +3,7 @@
 // reverse or reduction along a unit axis; a pool of single pixels.
 // op(op(x))  ->  x for an op that undoes itself, and op(x) for one that is then idle (repeated-op)
 #include "plugin/rules/common/forward.h"
+#include "plugin/rules/rule.h"
 
 #include <math.h>
 

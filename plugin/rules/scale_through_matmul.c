@@ -2,6 +2,7 @@
 // Neither operand is constant, but one comes from an anchor that only it uses, perhaps through a
 // bias, so that linear-after can absorb the scale there. f16 lacks the range for this.
 #include "plugin/rules/common/affine.h"
+#include "plugin/rules/rule.h"
 
 #include <math.h>
 

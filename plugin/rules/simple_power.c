@@ -1,6 +1,7 @@
 // pow(x, 2)  ->  x * x        pow(x, -1)  ->  reciprocal(x)        pow(x, -0.5)  ->  rsqrt(x)
 // The exponent does not broadcast x. The last differs at -infinity.
 #include "plugin/rules/common/affine.h"
+#include "plugin/rules/rule.h"
 
 typedef struct {
   MlirOperation pow;

@@ -6,6 +6,7 @@
 #include "plugin/rules/common/affine.h"
 #include "plugin/rules/common/join.h"
 #include "plugin/rules/common/twins.h"
+#include "plugin/rules/rule.h"
 
 #include <math.h>
 

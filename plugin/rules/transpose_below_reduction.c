@@ -3,6 +3,7 @@
 // elements, so the reduction can read x as it lies, and only its small result is transposed.
 #include "plugin/rules/common/regroup.h"
 #include "plugin/rules/common/relayout.h"
+#include "plugin/rules/rule.h"
 
 typedef struct {
   MlirOperation transpose, reduction;

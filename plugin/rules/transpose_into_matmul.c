@@ -3,6 +3,7 @@
 // sums over, W is constant, and f is a chain of elementwise ops with constants.
 #include "plugin/ir/anchor.h"
 #include "plugin/rules/common/relayout.h"
+#include "plugin/rules/rule.h"
 
 enum { MaxChainOps = 8 };
 

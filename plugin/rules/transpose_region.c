@@ -6,6 +6,7 @@
 // attributes, but only if no new transpose is left.
 #include "plugin/rules/common/region.h"
 #include "plugin/rules/common/relayout.h"
+#include "plugin/rules/rule.h"
 
 // A transpose borders two regions. It is marked as judged for each side on its own.
 static const void *sideKey(MlirOperation transpose, bool downstream) {

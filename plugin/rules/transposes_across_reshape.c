@@ -1,6 +1,7 @@
 // transpose(reshape(transpose(x)))  ->  reshape(transpose(reshape(x))), or only a reshape
 // The reshape only splits and joins axes.
 #include "plugin/rules/common/regroup.h"
+#include "plugin/rules/rule.h"
 
 typedef struct {
   MlirOperation first, second;

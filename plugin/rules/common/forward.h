@@ -2,7 +2,7 @@
 #ifndef TENSORMORPH_RULES_COMMON_FORWARD_H
 #define TENSORMORPH_RULES_COMMON_FORWARD_H
 
-#include "plugin/rules/rule.h"
+#include "plugin/rules/common/matcher.h"
 
 typedef struct {
   MlirOperation op;

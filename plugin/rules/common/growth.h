@@ -3,7 +3,7 @@
 #ifndef TENSORMORPH_RULES_COMMON_GROWTH_H
 #define TENSORMORPH_RULES_COMMON_GROWTH_H
 
-#include "plugin/rules/rule.h"
+#include "plugin/rules/common/matcher.h"
 
 // The constants that a new one takes the place of. Start from {0}.
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef TENSORMORPH_RULES_COMMON_JOIN_H
 #define TENSORMORPH_RULES_COMMON_JOIN_H
 
-#include "plugin/rules/rule.h"
+#include "plugin/rules/common/matcher.h"
 
 typedef enum {
   JoinShared,    // every branch has the same value

@@ -3,7 +3,7 @@
 #define TENSORMORPH_RULES_COMMON_PATH_H
 
 #include "plugin/ir/anchor.h"
-#include "plugin/rules/rule.h"
+#include "plugin/rules/common/matcher.h"
 
 enum { MaxPathLength = 8 };
 

@@ -3,7 +3,7 @@
 #ifndef TENSORMORPH_RULES_COMMON_REGROUP_H
 #define TENSORMORPH_RULES_COMMON_REGROUP_H
 
-#include "plugin/rules/rule.h"
+#include "plugin/rules/common/matcher.h"
 
 typedef struct {
   Tensor input;            // with one axis for each run of factors that stay together

@@ -2,7 +2,7 @@
 #ifndef TENSORMORPH_RULES_COMMON_RELAYOUT_H
 #define TENSORMORPH_RULES_COMMON_RELAYOUT_H
 
-#include "plugin/rules/rule.h"
+#include "plugin/rules/common/matcher.h"
 
 // With `windows`, also convolutions and pools, if only spatial axes move.
 bool canRelayout(MlirOperation op, const Permutation *permutation, bool windows);

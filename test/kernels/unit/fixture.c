@@ -23,12 +23,13 @@ Product matmulOf(View weights, int64_t rows, int64_t depth, int64_t columns) {
   View input = newBuffer(&arena, BufferForeign, element, &(Shape){2, {rows, depth}});
   Program result = {ARENA_NEW(&arena, Term, 1), 1, sum, rows * columns};
   result.terms->kind = TermNest;
-  return (Product){.kind = OpMatmul,
-                   .window = {1, depth, plainAxis(rows), plainAxis(1)},
-                   .columns = columns,
-                   .input = loadProgram(&arena, &input),
-                   .weights = weights,
-                   .tail = {result, newBuffer(&arena, BufferOwned, sum, &(Shape){2, {rows, columns}})}};
+  return (Product){
+      .kind = OpMatmul,
+      .window = {1, depth, plainAxis(rows), plainAxis(1)},
+      .columns = columns,
+      .input = loadProgram(&arena, &input),
+      .weights = weights,
+      .tail = {result, newBuffer(&arena, BufferOwned, sum, &(Shape){2, {rows, columns}})}};
 }
 
 void expectText(Text *text, const char *expected) {

@@ -6,14 +6,20 @@ static NodeList nodes;
 
 static Node *input(Shape shape) {
   Node *node = ARENA_NEW(&arena, Node, 1);
-  *node = (Node){.element = ElementF32, .shape = shape, .view = newBuffer(&arena, BufferForeign, ElementF32, &shape)};
+  *node = (Node){.element = ElementF32,
+                 .shape = shape,
+                 .view = newBuffer(&arena, BufferForeign, ElementF32, &shape)};
   return node;
 }
 
 static Node *op(OpKind kind, Role role, Shape shape, Node *first, Node *second) {
   Node *node = ARENA_NEW(&arena, Node, 1);
-  *node = (Node){kind, role, .element = ElementF32, .shape = shape,
-                 .inputs = ARENA_NEW(&arena, Node *, 2), .inputCount = second ? 2 : 1};
+  *node = (Node){kind,
+                 role,
+                 .element = ElementF32,
+                 .shape = shape,
+                 .inputs = ARENA_NEW(&arena, Node *, 2),
+                 .inputCount = second ? 2 : 1};
   node->inputs[0] = first;
   node->inputs[1] = second;
   if (role == RoleElementwise)
@@ -69,7 +75,8 @@ static void nothingIsComputedTwice(void) {
 static void aProducerWritesIntoItsConcat(void) {
   Shape shape = {2, {4, 3}};
   Node *x = input(shape);
-  Node *concat = op(OpConcat, RoleJoin, (Shape){2, {4, 6}}, x, op(OpAbs, RoleElementwise, shape, x, NULL));
+  Node *concat =
+      op(OpConcat, RoleJoin, (Shape){2, {4, 6}}, x, op(OpAbs, RoleElementwise, shape, x, NULL));
   concat->movement = (Movement){.axis = 1, .starts = (int64_t[]){0, 3}};
   expectKernels(concat, "map 12\n"
                         "  result: %0 = x0:f32[12*1]; %1 = abs %0\n"

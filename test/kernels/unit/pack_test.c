@@ -15,19 +15,23 @@ static void expectElements(View view, const double *expected, int count) {
 static void panels(void) {
   Recipe recipe = {RecipePanels, .source = counting(ElementI8, 15), .zero = -1,
                    .panels = {.columns = 5, .width = 4, .lanes = 2, .group = 2, .run = 3}};
-  static const double expected[] = {1, 6, 2, 7, 3, 8, 4, 9, 11, 0, 12, 0, 13, 0, 14, 0, 5, 10, 0, 0, 15, 0, 0, 0};
+  static const double expected[] = {1,  6, 2,  7, 3, 8,  4, 9, 11, 0, 12, 0,
+                                    13, 0, 14, 0, 5, 10, 0, 0, 15, 0, 0,  0};
   expectElements(constantFrom(&constants, &recipe, ElementI16, 24), expected, COUNT_OF(expected));
 }
 
 static void columnSums(void) {
-  Recipe recipe = {RecipeColumnSums, .source = counting(ElementI8, 6), .factor = -128, .panels.columns = 3};
-  expectElements(constantFrom(&constants, &recipe, ElementI32, 4), (double[]){-384, -640, -896, 0}, 4);
+  Recipe recipe = {RecipeColumnSums, .source = counting(ElementI8, 6), .factor = -128,
+                   .panels.columns = 3};
+  expectElements(constantFrom(&constants, &recipe, ElementI32, 4), (double[]){-384, -640, -896, 0},
+                 4);
 }
 
 static void conversionsRoundAndWrap(void) {
   static const int32_t numbers[] = {2049, 2051, 70000, -129};
   View view = storedConstant(&constants, (Stored){numbers, ElementI32, false}, 4, false);
-  expectElements(convertedConstant(&constants, &view, ElementF16), (double[]){2048, 2052, INFINITY, -129}, 4);
+  expectElements(convertedConstant(&constants, &view, ElementF16),
+                 (double[]){2048, 2052, INFINITY, -129}, 4);
   expectElements(convertedConstant(&constants, &view, ElementI8), (double[]){1, 3, 112, 127}, 4);
 }
 

@@ -16,7 +16,8 @@ static void cutsCoverTheirRange(void) {
     for (int64_t width = 1; width < 12; width++) {
       Cut whole = cutInto(total, width), even = cutEvenly(total, width);
       assert(cutTotal(&whole) == total && cutTotal(&even) == total);
-      assert(even.count == whole.count && even.width <= width && even.width - even.narrowWidth == 1);
+      assert(even.count == whole.count && even.width <= width &&
+             even.width - even.narrowWidth == 1);
     }
   }
 }
@@ -44,19 +45,22 @@ static void checkTiles(const Settings *settings, Product product) {
   int64_t rows = s->tiling.rows.width, vectors = s->tiling.panels.width / target->lanes;
   assert(cutTotal(&s->tiling.rows) == outputPixels(&product.window));
   assert(cutTotal(&s->tiling.panels) == product.columns);
-  assert(rows == 1 || (rows * vectors) + vectors + s->microkernel->spareRegisters <= target->registers);
+  assert(rows == 1 ||
+         (rows * vectors) + vectors + s->microkernel->spareRegisters <= target->registers);
   assert(!s->microkernel->extension || hasExtension(target, s->microkernel->extension));
   assert(s->columnElements >= depthOf(&product) && s->columnElements % s->microkernel->group == 0);
 }
 
 static void tilesFitTheRegistersOfEveryTarget(void) {
-  static const char *const targets[] = {"avx512vnni", "avx512", "avxvnni", "avx2", "sse2", "neon", "scalar"};
+  static const char *const targets[] = {"avx512vnni", "avx512", "avxvnni", "avx2",
+                                        "sse2",       "neon",   "scalar"};
   static const int64_t sizes[] = {1, 2, 7, 49, 130};
   for (int i = 0; i < COUNT_OF(targets); i++) {
     Settings settings = settingsFor(targets[i]);
     for (int k = 0; k < 2 * COUNT_OF(sizes) * COUNT_OF(sizes); k++) {
       int64_t rows = sizes[k / 2 % COUNT_OF(sizes)], columns = sizes[k / 2 / COUNT_OF(sizes)];
-      checkTiles(&settings, matmulOf(counting(k % 2 ? ElementI8 : ElementF32, 9 * columns), rows, 9, columns));
+      checkTiles(&settings,
+                 matmulOf(counting(k % 2 ? ElementI8 : ElementF32, 9 * columns), rows, 9, columns));
     }
   }
 }
@@ -65,21 +69,27 @@ static void expectSchedule(int64_t rows, int64_t columns, const char *expected) 
   Settings settings = settingsFor("avx2");
   settings.threads = 2;
   Text text = {0};
-  printSchedule(&text, scheduleOf(&settings, matmulOf(counting(ElementF32, 64 * columns), rows, 64, columns)));
+  printSchedule(&text, scheduleOf(&settings,
+                                  matmulOf(counting(ElementF32, 64 * columns), rows, 64, columns)));
   expectText(&text, expected);
 }
 
 static void threadsSplitTheLargerOperand(void) {
   expectSchedule(12, 32, "fma, 2x2 tiles of 6x16, blocks of 2, groups of 2, input in place");
-  expectSchedule(600, 32, "fma, 100x2 tiles of 6x16, blocks of 100, groups of 2, input in place; 2 threads share the tiles");
-  expectSchedule(12, 1024, "fma, 2x64 tiles of 6x16, blocks of 2, groups of 32, input in place; 2 threads share the panels");
+  expectSchedule(600, 32,
+                 "fma, 100x2 tiles of 6x16, blocks of 100, groups of 2, input in place; 2 threads "
+                 "share the tiles");
+  expectSchedule(12, 1024,
+                 "fma, 2x64 tiles of 6x16, blocks of 2, groups of 32, input in place; 2 threads "
+                 "share the panels");
 }
 
 static void productsOfOneWeightShareItsPanels(void) {
   Settings settings = settingsFor("avx2");
   View weights = counting(ElementF32, INT64_C(64) * 64);
   Product thin = matmulOf(weights, 1, 64, 64), tall = matmulOf(weights, 600, 64, 64);
-  assert(scheduleOf(&settings, thin)->product.packed.buffer != scheduleOf(&settings, tall)->product.packed.buffer);
+  assert(scheduleOf(&settings, thin)->product.packed.buffer !=
+         scheduleOf(&settings, tall)->product.packed.buffer);
   Sequence both = {&arena, .constants = &constants};
   addKernel(&both, KernelProduct)->product = thin;
   addKernel(&both, KernelProduct)->product = tall;
