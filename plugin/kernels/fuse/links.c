@@ -94,7 +94,8 @@ static void addResize(Sequence *sequence, const Link *link) {
 
 void addLinks(Sequence *sequence, const Link *links, int count) {
   Product product;
-  switch (count > 1 ? NestChannelwise : links->node->nest.kind) {
+  NestKind kind = count > 1 ? NestChannelwise : links->node->nest.kind;
+  switch (kind) {
   case NestConvolution:
     product = *convolutionOf(sequence, links);
     addKernel(sequence, KernelProduct)->product = product;

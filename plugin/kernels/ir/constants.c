@@ -85,6 +85,7 @@ bool isReadAsStored(const Buffer *buffer) {
          elementCount(&buffer->shape) > 1;
 }
 
+// NOLINTBEGIN(misc-no-recursion): recipes nest at most MostTerms deep
 static void readView(const View *view, const int64_t *indices, int count, double *values) {
   int64_t offsets[MostRead];
   offsets[0] = 0; // GCC cannot tell that the count is positive
@@ -144,6 +145,7 @@ void readConstant(const Buffer *buffer, const int64_t *offsets, int count, doubl
     values[i] -= (double)recipe->zero;
   narrow(buffer->element, count, values);
 }
+// NOLINTEND(misc-no-recursion)
 
 double constantAt(const View *view, int64_t index) {
   double value = 0;

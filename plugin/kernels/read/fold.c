@@ -1,5 +1,7 @@
 #include "plugin/kernels/read/fold.h"
 
+#include <assert.h>
+
 // Leaves the later steps room for their copies.
 enum { MostFoldedTerms = MostTerms - 8 };
 
@@ -35,6 +37,7 @@ static bool foldArithmetic(Folder *folder, const Node *node, View *view) {
   View operands[2];
   const View *weight = NULL;
   for (int k = 1; k >= 0; k--) {
+    assert(node->inputs[k]);
     operands[k] = node->inputs[k]->view;
     while (!broadcastView(&operands[k], &node->inputs[k]->shape, &node->shape))
       operands[k] = denseConstant(folder->constants, &operands[k]);

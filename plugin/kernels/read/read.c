@@ -7,7 +7,7 @@
 #include "plugin/kernels/read/fold.h"
 #include "plugin/kernels/read/readers.h"
 
-typedef enum { Reals = 1, Integers = 2, Bools = 4, Numbers = 3, Any = 7 } Domain;
+typedef enum { NoDomain = 0, Reals = 1, Integers = 2, Bools = 4, Numbers = 3, Any = 7 } Domain;
 
 typedef struct {
   Role role;
