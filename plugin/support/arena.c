@@ -1,5 +1,6 @@
 #include "plugin/support/arena.h"
 
+#include "plugin/support/pages.h"
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +37,7 @@ void *arenaUninitialized(Arena *arena, size_t count, size_t size) {
   if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
     longjmp(*arena->outOfMemory, 1);
   if (bytes > ArenaSmallSize || ChunkSize == 0)
-    return adopt(arena, malloc(sizeof(ArenaBlock) + bytes));
+    return inHugePages(adopt(arena, malloc(sizeof(ArenaBlock) + bytes)), bytes);
   if (!arena->chunk || arena->chunkUsed + bytes > ChunkSize) {
     arena->chunk = adopt(arena, malloc(sizeof(ArenaBlock) + ChunkSize));
     arena->chunkUsed = 0;
@@ -69,7 +70,7 @@ void arenaReset(Arena *arena) {
 }
 
 void *arenaDetachable(Arena *arena, size_t bytes) {
-  return adopt(arena, calloc(1, sizeof(ArenaBlock) + bytes));
+  return inHugePages(adopt(arena, calloc(1, sizeof(ArenaBlock) + bytes)), bytes);
 }
 
 void arenaDetach(Arena *arena, void *data) {

@@ -76,3 +76,12 @@ void doneReading(const void *data, size_t size) {
   free(line);
   fclose(maps);
 }
+
+void *inHugePages(void *data, size_t size) {
+  enum { HugePageBytes = 2 << 20 };
+  size_t skipped = -(uintptr_t)data % HugePageBytes;
+  if (size >= skipped + HugePageBytes)
+    madvise((char *)data + skipped, (size - skipped) / HugePageBytes * HugePageBytes,
+            MADV_HUGEPAGE);
+  return data;
+}

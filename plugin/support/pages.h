@@ -1,4 +1,4 @@
-// Files as mapped memory, which is how weights arrive.
+// The memory of weights: mapped files, and large allocations.
 #ifndef TENSORMORPH_SUPPORT_PAGES_H
 #define TENSORMORPH_SUPPORT_PAGES_H
 
@@ -19,5 +19,8 @@ void releaseFile(MappedFile *file);
 // Says that these bytes will not be read again soon. If they lie in a mapped file, its pages leave
 // the process's memory. They stay readable, so this is safe on any bytes.
 void doneReading(const void *data, size_t size);
+
+// Asks for huge pages where they fit, which makes filling new memory faster. Returns `data`.
+void *inHugePages(void *data, size_t size);
 
 #endif

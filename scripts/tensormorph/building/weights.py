@@ -1,5 +1,6 @@
 """Turns a file of weights into what the linker takes, a piece at a time."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def _assembly(weights: Path, section: str, start: int, size: int) -> str:
 def linker_inputs(weights: Path, target_flags: Sequence[str | Path]) -> list[str | Path]:
     """Arguments of clang that define `SYMBOL` as the file's bytes. Scratch files go beside it."""
     size = weights.stat().st_size
+    os.truncate(weights, size | 1)  # LLVM reads, and does not map, a file that ends with a page.
     if size <= PIECE_BYTES:
         source = weights.with_suffix(".s")
         source.write_text(_assembly(weights, ".rodata", 0, size), encoding="ascii")
