@@ -52,4 +52,4 @@ def linker_inputs(weights: Path, target_flags: Sequence[str | Path]) -> list[str
         text = _assembly(weights, _SECTION, start, min(PIECE_BYTES, size - start))
         toolchain.run([*command, "-o", pieces[-1]], text, scratch=weights.parent)
     weights.unlink()
-    return [*pieces, "-T", script]
+    return [*pieces, "-T", script, "-Wl,--build-id=none"]  # An ID would read and hash them all.
