@@ -57,15 +57,17 @@ MlirValue createConstant(Rewriter *rewriter, const Elements *elements) {
 // An earlier result for the same source stands right after it.
 MlirValue createVariant(Rewriter *rewriter, MlirValue source, const Elements *elements) {
   enum { MostVariants = 8 };
-  if (hasOneUse(source) || elements->count * storedBytes(&elements->tensor) <= SmallConstantBytes)
+  if (elements->count * storedBytes(&elements->tensor) <= SmallConstantBytes)
     return createConstant(rewriter, elements);
   Builder at = rewriter->at;
   insertAfter(rewriter, source);
   MlirOperation earlier = rewriter->at.before;
+  if (hasOneUse(source))
+    rewriter->at = at;
   MlirValue made = createConstant(rewriter, elements);
   rewriter->at = at;
   for (int i = 0; i < MostVariants && opKind(earlier) == OpConst; i++) {
-    if (valuesIdentical(opResult(earlier), made))
+    if (!mlirValueEqual(opResult(earlier), made) && valuesIdentical(opResult(earlier), made))
       return opResult(earlier);
     earlier = mlirOperationGetNextInBlock(earlier);
   }

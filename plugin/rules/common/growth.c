@@ -18,6 +18,12 @@ void addReplaced(Replaced *replaced, MlirValue constant) {
   replaced->last = constant;
 }
 
+bool isSharedWeight(MlirValue constant) {
+  Constant stored;
+  return !hasOneUse(constant) && storedConstantOf(constant, &stored) &&
+         constantBytes(&stored) > SmallConstantBytes;
+}
+
 bool growthAllowed(const Matcher *matcher, const Replaced *replaced, double after) {
   double before = replaced->bytes;
   if (after > SmallConstantBytes && replaced->share < before)

@@ -14,6 +14,9 @@ typedef struct {
 // For one use of a readable constant.
 void addReplaced(Replaced *replaced, MlirValue constant);
 
+// A large constant with several uses.
+bool isSharedWeight(MlirValue constant);
+
 // Whether a constant of `after` bytes may take their place.
 bool growthAllowed(const Matcher *matcher, const Replaced *replaced, double after);
 

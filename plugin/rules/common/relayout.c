@@ -1,5 +1,6 @@
 #include "plugin/rules/common/relayout.h"
 
+#include "plugin/rules/common/growth.h"
 #include <mlir-c/BuiltinAttributes.h>
 
 static bool hasRank(MlirValue value, int rank) {
@@ -15,10 +16,22 @@ static bool hasConstantShapes(MlirOperation op, int operands, int length) {
   return true;
 }
 
+// Such an op was left unfolded to spare a copy. On a permuted constant of its own, it would fold.
+static bool onlyReadsSharedWeights(MlirOperation op) {
+  bool shared = false;
+  for (int i = 0; i < dataOperandCount(op); i++) {
+    if (!opHasTrait(opProducer(op, i), TraitConstant))
+      return false;
+    shared |= isSharedWeight(opOperand(op, i));
+  }
+  return shared;
+}
+
 bool canRelayout(MlirOperation op, const Permutation *permutation, bool windows) {
   OpKind kind = opKind(op);
   int rank = permutation->rank, traits = opKindTraits(kind);
-  if (kind == OpUnknown || !hasRank(opResult(op), kind == OpArgmax ? rank - 1 : rank))
+  if (kind == OpUnknown || !hasRank(opResult(op), kind == OpArgmax ? rank - 1 : rank) ||
+      onlyReadsSharedWeights(op))
     return false;
   for (int i = 0; i < dataOperandCount(op); i++)
     if (!hasRank(opOperand(op, i), rank))

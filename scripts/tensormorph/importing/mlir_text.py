@@ -4,6 +4,7 @@ MLIR's parser would hold their digits and their bytes at once, and never free a 
 """
 
 import binascii
+import hashlib
 import json
 import math
 import re
@@ -43,7 +44,6 @@ class Splitter:
     def __init__(self, source: Path, weights: WeightsFile, *, dense: bool) -> None:
         self._text, self._weights, self._dense = mapped.map_file(source), weights, dense
         self._places: dict[str, tuple[int, int]] = {}
-        self._seen: dict[tuple[int, bytes], tuple[str, memoryview]] = {}
         self._in_resources = False
 
     def _store(self, key: str, digits: memoryview) -> bool:
@@ -56,17 +56,11 @@ class Splitter:
 
     def _dense_key(self, digits: memoryview) -> str | None:
         """Equal constants get one key, as MLIR would give them one attribute."""
-        sample = len(digits), bytes(digits[:_CONTEXT_BYTES])
-        if sample in self._seen:
-            key, earlier = self._seen[sample]
-            pairs = zip(mapped.chunks(digits), mapped.chunks(earlier), strict=True)
-            if all(bytes(a) == bytes(b) for a, b in pairs):
-                return key
-        key = f"tensormorph_dense_{len(self._places)}"
-        if not self._store(key, digits):
-            return None
-        self._seen[sample] = key, digits
-        return key
+        digest = hashlib.sha256()
+        for chunk in mapped.chunks(digits):
+            digest.update(chunk)
+        key = f"tensormorph_dense_{digest.hexdigest()}"
+        return key if key in self._places or self._store(key, digits) else None
 
     def _respelled(self, before: bytes, digits: memoryview, after: bytes) -> bytes | None:
         """The text up to and with a long string, once that has gone to the weights."""
