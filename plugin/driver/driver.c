@@ -5,6 +5,7 @@
 
 #include "plugin/host/bridges.h"
 #include "plugin/ir/resources.h"
+#include <assert.h>
 #include <ctype.h>
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -71,6 +72,7 @@ static void mergeIfRepeated(Driver *driver, PointerMap *positions, OpList *seen,
     return;
   const void *key = constantAttribute(op).ptr;
   int position = pointerMapGet(positions, key);
+  assert(position < seen->count);
   if (position >= 0 && inSameBlock(seen->items[position], op)) {
     mlirValueReplaceAllUsesOfWith(opResult(op), opResult(seen->items[position]));
     mlirOperationDestroy(op);

@@ -9,6 +9,7 @@
 #include "plugin/ir/resources.h"
 #include "plugin/rewriting/rewriter.h"
 #include "plugin/support/pages.h"
+#include <assert.h>
 #include <jansson.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <stdio.h>
@@ -37,6 +38,7 @@ static MlirAttribute blobOn(Loader *loader, const Constant *constant) {
   MlirType type = typeOfTensor(&constant->tensor);
   size_t size = (size_t)constantBytes(constant), known = 0;
   int position = pointerMapGet(&loader->positions, constant->data);
+  assert(position < loader->blobs.count);
   if (position >= 0 && hostResourceBytes(loader->blobs.items[position], &known) && known == size)
     return hostRetypeResource(loader->blobs.items[position], type);
   char name[32];

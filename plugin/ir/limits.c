@@ -4,6 +4,7 @@
 #include "plugin/ir/constant.h"
 #include "plugin/ir/traits.h"
 #include "plugin/ir/uses.h"
+#include <assert.h>
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -23,6 +24,7 @@ typedef struct {
 // NOLINTNEXTLINE(misc-no-recursion): it stops at MostNesting.
 static Extent extentOf(Survey *survey, Part whole, int level) {
   int position = pointerMapGet(&survey->positions, whole.pointer);
+  assert(position < survey->extents.count);
   if (position >= 0)
     return survey->extents.items[position];
   Extent extent = {1, 1};

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from support.builds import build_folder, cmake_setting, is_sanitized
-from support.cases import TEST_FOLDER
 from tensormorph.support import toolchain
 
 pytestmark = pytest.mark.sanitized
@@ -26,7 +25,7 @@ def commands():
     return {
         Path(entry["file"]): entry["command"].partition(" -o ")[0]
         for entry in entries
-        if entry["file"].endswith(".c") and not Path(entry["file"]).is_relative_to(TEST_FOLDER)
+        if entry["file"].endswith(".c") and " -o test/" not in entry["command"]
     }
 
 

@@ -24,7 +24,8 @@ def samples(texts):
 
 
 def test_nearly_every_function_has_values(texts, samples):
-    assert len(samples) > 0.95 * sum(text.count("func.func") for text in texts.values())
+    functions = re.findall(r"(?m)^ *func\.func", "\n".join(texts.values()))
+    assert len(samples) > 0.95 * len(functions)
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,7 @@ static bool foldArithmetic(Folder *folder, const Node *node, View *view) {
 static bool fold(Folder *folder, const Node *node, View *view) {
   if (node->role != RoleView && node->role != RoleElementwise)
     return false;
+  assert(node->inputs[0]);
   for (int k = 0; k < node->inputCount; k++)
     if (node->inputs[k] && node->inputs[k]->role != RoleConstant)
       return false;

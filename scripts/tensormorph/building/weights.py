@@ -45,7 +45,7 @@ def linker_inputs(weights: Path, target_flags: Sequence[str | Path]) -> list[str
         return [source]
     script = weights.with_suffix(".ld")
     script.write_text(_PLACE_LAST, encoding="ascii")
-    pieces = []
+    pieces: list[Path] = []
     for start in range(0, size, PIECE_BYTES):
         pieces.append(weights.with_suffix(f".{len(pieces)}.o"))
         command = [toolchain.tool("clang"), *target_flags, "-c", "-x", "assembler", "-"]
