@@ -1,6 +1,7 @@
 """Takes a model through all the steps, and puts its library where the user wants it."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,14 +86,16 @@ def check_destination(library: Path, sources: Sequence[Path] = ()) -> None:
         )
 
 
-def publish(library: Path, output: Path, signatures: list[Signature], options: Options) -> None:
-    """Copy a compiled library to `output`, with its C header: both, or neither."""
+def publish(
+    library: Path, output: Path, signatures: list[Signature], options: Options, *, keep: bool = True
+) -> None:
+    """Copy or move a compiled library to `output`, with its C header: both, or neither."""
     check_destination(output)
-    with files.atomic_path(header_path(output)) as staged:
+    with files.atomic_path(header_path(output)) as staged, files.atomic_path(output) as placed:
         staged.write_text(
             header.c_header(signatures, output.name, options.target), encoding="utf-8"
         )
-        files.copy(library, output)
+        (shutil.copyfile if keep else shutil.move)(library, placed)
 
 
 def load(source: Source, options: Options | None = None) -> running.CompiledFunction:

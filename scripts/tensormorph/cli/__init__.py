@@ -5,6 +5,8 @@ imported only when it is asked for, so one command's optional packages cost the 
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -55,8 +57,16 @@ def _fail(message: object) -> int:
     return EXIT_ERROR
 
 
+def _collect_less_often() -> None:
+    """Going over PyTorch's objects, while it loads and again at the exit, takes over a second."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main(words: Sequence[str] | None = None) -> int:
-    words = sys.argv[1:] if words is None else words
+    if words is None:
+        words = sys.argv[1:]
+        _collect_less_often()
     # Unwind as for Ctrl-C, so that no scratch folder is left behind.
     previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

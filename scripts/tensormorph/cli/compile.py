@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
             if not verify.check_and_print(verifier, library, chosen):
                 print(f"{output} was not written.")
                 return EXIT_DIFFERENT
-        building.publish(library, output, built.signatures, chosen)
+        building.publish(library, output, built.signatures, chosen, keep=False)
     print(f"Wrote {output} and {header}")
     for function in built.signatures:
         print(f"  {function.symbol}{function.type_text}")
