@@ -5,6 +5,7 @@
 #include "plugin/ir/limits.h"
 #include "plugin/ir/resources.h"
 #include "plugin/ir/signature.h"
+#include "plugin/kernels/llvm/bfloat.h"
 #include "plugin/kernels/llvm/convention.h"
 #include "plugin/kernels/llvm/extrema.h"
 #include "plugin/kernels/llvm/fallback.h"
@@ -169,17 +170,23 @@ static bool finishConversion(Arena *arena, MlirOperation module) {
 }
 
 // With the target's features on each function, the code is right whatever flags clang gets.
-static void annotateFunctions(Arena *arena, MlirOperation module, const Target *target) {
+static void setFeatures(MlirOperation function, const char *wanted, const char *unwanted) {
+  if (!wanted && !unwanted)
+    return;
   char features[256];
-  snprintf(features, sizeof features, "#llvm.target_features<[%s]>",
-           target->features ? target->features : "");
+  snprintf(features, sizeof features, "#llvm.target_features<[%s%s%s]>", wanted ? wanted : "",
+           wanted && unwanted ? ", " : "", unwanted ? unwanted : "");
+  setParsedAttribute(function, "target_features", features);
+}
+
+static void annotateFunctions(Arena *arena, MlirOperation module, const Target *target,
+                              bool hasBfloat) {
   OpList functions = collectOps(arena, module, "llvm.func");
   for (int i = 0; i < functions.count; i++) {
     MlirOperation function = functions.items[i];
     if (mlirBlockIsNull(bodyOf(function)))
       continue;
-    if (target->features)
-      setParsedAttribute(function, "target_features", features);
+    setFeatures(function, target->features, hasBfloat ? exactBfloatFeatures(target) : NULL);
     if (!isPublic(function))
       setParsedAttribute(function, "linkage", "#llvm.linkage<internal>");
     if (strncmp(symbolName(function).data, KERNEL_PREFIX, strlen(KERNEL_PREFIX)) == 0) {
@@ -212,8 +219,10 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
       (workspaceBytes > 0 && !definePool(module, workspaceBytes)) ||
       !defineErrorFunctions(module, &guards))
     return false;
-  annotateFunctions(arena, module, job->settings.target);
-  defineBfloatRounding(arena, module);
+  bool hasBfloat = computesBfloat(arena, module);
+  annotateFunctions(arena, module, job->settings.target, hasBfloat);
+  if (hasBfloat)
+    defineBfloatRounding(module);
   return true;
 }
 

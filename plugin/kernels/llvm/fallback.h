@@ -16,9 +16,6 @@ void removeBarriers(Arena *arena, MlirOperation module);
 // Stock lowering misreads small operands, such as multipliers, that are held in resources.
 void inlineSmallResources(Arena *arena, MlirOperation module);
 
-// LLVM rounds to bf16 by a call that not every C runtime defines. For the LLVM dialect.
-void defineBfloatRounding(Arena *arena, MlirOperation module);
-
 // A strided memref.copy would call into MLIR's runtime library.
 void expandStridedCopies(Arena *arena, MlirOperation module);
 

@@ -3,6 +3,7 @@
 It needs no plugin. It is the reference that `verify` trusts and the baseline that benchmarks beat.
 """
 
+import platform
 from pathlib import Path
 
 from tensormorph import graph, running
@@ -96,6 +97,9 @@ def compile_library(
         signatures = symbols.assign_symbols(module, "stock")
         prepare.use_signless_types(module)
         arguments: list[str | Path] = ["-march=native"]
+        if reference and platform.machine() == "x86_64":
+            # Their rounding to bf16 turns subnormals into zeros.
+            arguments += ["-mno-avx512bf16", "-mno-avxneconvert"]
         if reference and splitting.has_long_block(module):
             module = _with_inferred_shapes(module)
             arguments += splitting.split(module, folder)
