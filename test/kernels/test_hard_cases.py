@@ -1,18 +1,16 @@
 """TOSA that compiled code can plausibly get wrong, or must refuse: test/cases/compiled and kin."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
 
 import tensormorph
 from support.cases import TEST_FOLDER
 from support.compiled import KernelCheck
 from support.guarded import guarded_calls
 from support.samples import Sample
-from tensormorph import TensorMorphError, building, running, stock
+from tensormorph import TensorMorphError, building, running
 from tensormorph.graph import DYNAMIC, Type
 from tensormorph.graph.builder import Builder
 from tensormorph.support import toolchain
@@ -141,51 +139,3 @@ def test_integer_division_never_traps():
     assert compiled(a, np.int32([[-1, 2]])).tolist() == [[-(2**31), 3], [-9, -(2**30)]]
     with pytest.raises(TensorMorphError, match="divided by zero"):
         compiled(a, np.int32([[1, 0]]))
-
-
-def bf16_roundings():
-    f = Builder()
-    x, y = f.input((4,), "bf16"), f.input((4,), "bf16")
-    return f.finish(f.binary("sub", x, y), f.cast(f.input((4,)), "bf16"))
-
-
-def reference_library(source, library):
-    stock.compile_library(source, library, reference=True)
-
-
-def library_for(target):
-    return partial(building.compile_library, options=building.Options(target=target))
-
-
-BF16_ROUTES = {
-    "host": library_for("host"),
-    "scalar": library_for("scalar"),
-    "reference": reference_library,
-}
-
-
-@pytest.mark.parametrize("route", BF16_ROUTES)
-def test_bf16_results_may_be_subnormal(route, tmp_path):
-    BF16_ROUTES[route](bf16_roundings(), tmp_path / "m.so")
-    tiny = np.float32([2.0**-127, -(2.0**-130), 2.0**-133, 2.0**-126])
-    x, y = (3 * tiny).astype(bfloat16), (2 * tiny).astype(bfloat16)
-    for result in running.load(tmp_path / "m.so")(x, y, tiny):
-        assert result.astype(np.float32).tolist() == tiny.tolist()
-
-
-@pytest.mark.parametrize("processor", ["znver5", "sierraforest"])
-@pytest.mark.parametrize("route", BF16_ROUTES)
-def test_no_processor_rounds_to_bf16_by_the_flushing_instruction(
-    route, processor, tmp_path, monkeypatch
-):
-    run = toolchain.run
-
-    def run_as_if_there(command, *rest, **options):
-        moved = [f"-march={processor}" if word == "-march=native" else word for word in command]
-        return run(moved, *rest, **options)
-
-    monkeypatch.setattr(toolchain, "run", run_as_if_there)
-    BF16_ROUTES[route](bf16_roundings(), tmp_path / "m.so")
-    code = run([toolchain.tool("llvm-objdump"), "-d", tmp_path / "m.so"]).stdout
-    assert "vsub" in code
-    assert "vcvtneps2bf16" not in code

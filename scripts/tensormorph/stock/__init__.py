@@ -105,8 +105,9 @@ def compile_library(
             arguments += splitting.split(module, folder)
         prepare.set_calling_convention(module)
         prepare.isolate_variables(module)
-        # memref.copy and bf16 arithmetic call into MLIR's support library.
-        support = toolchain.tool("mlir-opt").resolve().parents[1] / "lib"
+        # memref.copy and bf16 arithmetic call into MLIR's support library. It is looked for
+        # beside mlir-translate, as mlir-opt may be a wrapper script.
+        support = toolchain.tool("mlir-translate").resolve().parents[1] / "lib"
         # LLVM's loop passes take minutes on one function with thousands of loops.
         arguments += ["-O1", "-Xclang", "-disable-llvm-passes"] if reference else ["-O3"]
         arguments += [
