@@ -15,8 +15,9 @@ bool computesBfloat(Arena *arena, MlirOperation root) {
 }
 
 // To nearest, ties to even; a NaN stays one.
-static void defineTruncation(Routines *r) {
+void defineBfloatRounding(MlirOperation module) {
   enum { BelowHalf = 0x7FFF, QuietNan = 0x7FC0, Unordered = 14 };
+  Routines routines = routinesOf(module), *r = &routines;
   MlirType f32 = mlirF32TypeGet(r->at.context), bf16 = mlirBF16TypeGet(r->at.context);
   hideSymbol(beginRoutine(r, "__truncsfbf2", MlirLLVMLinkageWeak, (Prototype){bf16, {f32}}));
   MlirValue x = blockArgument(r, 0), bits = llvmConvert(r, "llvm.bitcast", x, r->i32);
@@ -30,11 +31,6 @@ static void defineTruncation(Routines *r) {
   MlirValue chosen = llvmSelect(r, isNan, llvmInteger(r, r->i32, QuietNan), rounded);
   MlirValue half = llvmConvert(r, "llvm.trunc", chosen, mlirIntegerTypeGet(r->at.context, 16));
   llvmReturn(r, llvmConvert(r, "llvm.bitcast", half, bf16));
-}
-
-void defineBfloatRounding(MlirOperation module) {
-  Routines r = routinesOf(module);
-  defineTruncation(&r);
 }
 
 const char *exactBfloatFeatures(const Target *target) {
