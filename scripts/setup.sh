@@ -17,6 +17,8 @@ test_packages=(ccache dpkg-dev file git libclang-rt-22-dev lld
 lint_packages=(clang-format-22 clang-tidy-22)
 # PyTorch asks for them, but loads them only for a GPU. They are 1.3 GB.
 unused_python_packages=(triton nvidia-cusolver cuda-bindings)
+# OpenVINO runs without it, and then reports nothing to its makers.
+unused_python_packages+=(openvino-telemetry)
 
 fail() {
   echo "setup: $*" >&2
