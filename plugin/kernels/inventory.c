@@ -1,14 +1,19 @@
 #include "plugin/kernels/inventory.h"
 
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/emit.h"
 #include "plugin/kernels/llvm/function.h"
 #include <jansson.h>
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { InventoryVersion = 1 };
+
+// In estimates, for a size or a trip count that is known only at run time.
+enum { AssumedSize = 64 };
 
 struct Inventory {
   pthread_mutex_t lock;
@@ -38,9 +43,70 @@ static json_t *locationOf(MlirOperation op) {
   return string;
 }
 
-static json_t *describeKernel(MlirOperation kernel) {
+// Null if the name is not UTF-8.
+static json_t *layerOf(Arena *arena, MlirOperation op) {
+  Text text = {0};
+  describeLocation(arena, mlirOperationGetLocation(op), &text);
+  json_t *string = json_string(textString(&text));
+  textFree(&text);
+  return string;
+}
+
+static json_int_t capped(double estimate) {
+  return estimate < 0x1p62 ? (json_int_t)estimate : INT64_C(1) << 62;
+}
+
+static bool isInteger(MlirValue value, double *number) {
+  MlirOperation op = definingOp(value);
+  if (!opIs(op, "arith.constant") || !mlirAttributeIsAInteger(opAttribute(op, "value")))
+    return false;
+  *number = (double)opInteger(op, "value");
+  return true;
+}
+
+// The product of the sizes from axis `first` up to, but without, axis `end`.
+static double sizeOfAxes(MlirValue value, intptr_t first, intptr_t end) {
+  MlirType type = mlirValueGetType(value);
+  double size = 1;
+  if (!mlirTypeIsARankedTensor(type))
+    return size;
+  for (intptr_t axis = first; axis < end && axis < mlirShapedTypeGetRank(type); axis++)
+    size *= mlirShapedTypeIsDynamicDim(type, axis) ? AssumedSize
+                                                   : (double)mlirShapedTypeGetDimSize(type, axis);
+  return size;
+}
+
+static double sizeOf(MlirValue value) { return sizeOfAxes(value, 0, INTPTR_MAX); }
+
+static bool isLinalg(MlirOperation op) { return strncmp(opName(op), "linalg.", 7) == 0; }
+
+// How often an op runs its regions.
+static double tripsOf(MlirOperation op) {
+  if (opIs(op, "scf.while") || opIs(op, "tosa.while_loop"))
+    return AssumedSize;
+  if ((opIs(op, "tensor.generate") || isLinalg(op)) && mlirOperationGetNumResults(op) > 0)
+    return sizeOf(opResult(op));
+  if (!opIs(op, "scf.for"))
+    return 1;
+  double low = 0, high = 0, step = 0;
+  if (!isInteger(opOperand(op, 0), &low) || !isInteger(opOperand(op, 1), &high) ||
+      !isInteger(opOperand(op, 2), &step) || step <= 0)
+    return AssumedSize;
+  return high > low ? (high - low + step - 1) / step : 0;
+}
+
+// The fields that kernels and scalar ops share.
+static json_t *describePlace(Arena *arena, MlirOperation op) {
+  json_int_t runs = 1;
+  for (MlirOperation up = parentOf(op); !mlirOperationIsNull(up); up = parentOf(up))
+    runs = capped((double)runs * (double)capped(tripsOf(up)));
+  return json_pack("{soso?sI}", "location", locationOf(op), "layer", layerOf(arena, op), "runs",
+                   runs);
+}
+
+static json_t *describeKernel(Arena *arena, MlirOperation kernel) {
   MlirAttribute fields = opAttribute(kernel, KERNEL_ATTRIBUTE);
-  json_t *entry = json_pack("{so}", "location", locationOf(kernel));
+  json_t *entry = describePlace(arena, kernel);
   for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(fields); i++) {
     MlirNamedAttribute field = mlirDictionaryAttrGetElement(fields, i);
     json_object_set_new(entry, mlirIdentifierStr(field.name).data,
@@ -56,18 +122,61 @@ static bool leftToStock(MlirOperation op) {
          (isTosa(op) && strncmp(opName(op), "tosa.const", 10) != 0 && !opIs(op, "tosa.yield"));
 }
 
+// The multiply-adds or elements that go into each element of the result.
+static double depthOfOp(MlirOperation op) {
+  int64_t window[2] = {1, 1};
+  if (opIs(op, "tosa.matmul") || opIs(op, "linalg.batch_matmul"))
+    return sizeOfAxes(opOperand(op, 0), 2, 3);
+  if (opIs(op, "linalg.matmul"))
+    return sizeOfAxes(opOperand(op, 0), 1, 2);
+  if (opIs(op, "tosa.conv2d") || opIs(op, "tosa.conv3d") || opIs(op, "tosa.transpose_conv2d"))
+    return sizeOfAxes(opOperand(op, 1), 1, INTPTR_MAX);
+  if (opIs(op, "tosa.depthwise_conv2d"))
+    return sizeOfAxes(opOperand(op, 1), 0, 2);
+  if (opIs(op, "tosa.fft2d") || opIs(op, "tosa.rfft2d")) // stock sums the transform's definition
+    return (opIs(op, "tosa.fft2d") ? 4 : 2) * sizeOfAxes(opOperand(op, 0), 1, 3);
+  if (opIs(op, "tosa.avg_pool2d") || opIs(op, "tosa.max_pool2d"))
+    opIntegers(op, "kernel", window, COUNT_OF(window));
+  return (double)window[0] * (double)window[1];
+}
+
+// The multiply-adds or elements of one run on scalar loops. Zero for an op that needs none.
+static double scalarWork(MlirOperation op) {
+  static const char *const costless[] = {"tosa.reshape", "tosa.identity", "tosa.variable_read",
+                                         "tosa.cond_if", "tosa.while_loop"};
+  if (opIs(op, "tensor.extract") || opIs(op, "tensor.insert"))
+    return 1;
+  if (!(leftToStock(op) || isLinalg(op) || opIs(op, "tensor.generate")) ||
+      isOneOf(op, costless, COUNT_OF(costless)) || mlirOperationGetNumResults(op) == 0 ||
+      !mlirTypeIsARankedTensor(opResultType(op)))
+    return 0;
+  bool reduces = strstr(opName(op), "reduce") || opIs(op, "tosa.argmax");
+  return reduces && opOperandCount(op) > 0 ? sizeOf(opOperand(op, 0))
+                                           : sizeOf(opResult(op)) * depthOfOp(op);
+}
+
+static json_t *describeScalarOp(Arena *arena, MlirOperation op) {
+  json_t *entry = describePlace(arena, op);
+  json_object_set_new(entry, "op", json_string(opName(op)));
+  json_object_set_new(entry, "work", json_integer(capped(scalarWork(op))));
+  return entry;
+}
+
 void recordKernels(Arena *arena, Inventory *inventory, MlirOperation function) {
   OpList ops = collectOps(arena, function, NULL);
-  json_t *kernels = json_array(), *stock = json_array();
+  json_t *kernels = json_array(), *stock = json_array(), *scalar = json_array();
   for (int i = 0; i < ops.count; i++) {
-    if (hasAttribute(ops.items[i], KERNEL_ATTRIBUTE))
-      json_array_append_new(kernels, describeKernel(ops.items[i]));
-    else if (leftToStock(ops.items[i]))
-      json_array_append_new(stock, json_string(opName(ops.items[i])));
+    MlirOperation op = ops.items[i];
+    if (hasAttribute(op, KERNEL_ATTRIBUTE))
+      json_array_append_new(kernels, describeKernel(arena, op));
+    else if (leftToStock(op))
+      json_array_append_new(stock, json_string(opName(op)));
+    if (scalarWork(op) > 0)
+      json_array_append_new(scalar, describeScalarOp(arena, op));
   }
   const char *name = symbolName(function).data;
-  json_t *entry =
-      json_pack("{so?soso}", "name", json_string(name), "kernels", kernels, "stock_ops", stock);
+  json_t *entry = json_pack("{so?sososo}", "name", json_string(name), "kernels", kernels,
+                            "stock_ops", stock, "scalar_ops", scalar);
   pthread_mutex_lock(&inventory->lock);
   json_object_set_new_nocheck(inventory->functions, name, entry);
   pthread_mutex_unlock(&inventory->lock);

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tensormorph.building import kernels
 from tensormorph.building.options import Options
 from tensormorph.support import progress, toolchain
 from tensormorph.support.toolchain import Option, Source
@@ -13,19 +14,23 @@ from tensormorph.support.toolchain import Option, Source
 class Lowered:
     code: Path
     weights: Path
+    functions: list[kernels.Function]
 
 
-def lower(tosa: Source, new_names: Sequence[str], folder: Path, options: Options) -> Lowered:
+def lower_quietly(
+    tosa: Source, new_names: Sequence[str], folder: Path, options: Options
+) -> Lowered:
     """`new_names` has one for each function, which is empty if the function keeps its own."""
-    lowered = Lowered(folder / "lowered.mlir", folder / "weights.bin")
+    code, weights = folder / "lowered.mlir", folder / "weights.bin"
+    report = options.kernel_report or folder / "kernel-report.json"
     values: dict[str, Option] = {
         "target": options.target,
         "threads": options.threads,
         "fp-mode": options.fp_mode,
         "max-constant-growth": options.pass_options.get("max-constant-growth"),
-        "weights-file": lowered.weights,
+        "weights-file": weights,
         "link-weights": True,
-        "kernel-report": options.kernel_report,
+        "kernel-report": report,
         "time-kernels": options.time_kernels or None,
     }
     names = {"names": ",".join(new_names).rstrip(",") or None}
@@ -34,5 +39,12 @@ def lower(tosa: Source, new_names: Sequence[str], folder: Path, options: Options
         toolchain.pass_with_options("tensormorph-to-llvm", values),
     ]
     with progress.step("Generating kernels"):
-        toolchain.run_pipeline(tosa, passes, lowered.code)
+        toolchain.run_pipeline(tosa, passes, code)
+    return Lowered(code, weights, kernels.read(report))
+
+
+def lower(tosa: Source, new_names: Sequence[str], folder: Path, options: Options) -> Lowered:
+    """As `lower_quietly`, with a warning if much of the work is left to scalar loops."""
+    lowered = lower_quietly(tosa, new_names, folder, options)
+    kernels.warn_of_scalar_loops(lowered.functions)
     return lowered
