@@ -6,15 +6,15 @@ others. The plugin then keeps the code inside its buffers, and reports the error
 
 from collections.abc import Sequence
 from dataclasses import replace
-from string import Template
 
 import numpy as np
 
 from tensormorph.graph import Array
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings import control, movement, sizes
+from tensormorph.importing.spellings import marked_calls, movement, sizes
+from tensormorph.importing.spellings.arithmetic import clamp
 from tensormorph.importing.spellings.movement import concat, move_axis, narrow
-from tensormorph.importing.spellings.program import current, signless
+from tensormorph.importing.spellings.program import current
 from tensormorph.importing.spellings.sizes import Size, normalized, replaced, static
 from tensormorph.importing.spellings.tensor import (
     BOOL,
@@ -32,32 +32,6 @@ from tensormorph.importing.spellings.tensor import (
 )
 
 _MOST_SLICES = 16
-
-# For floats, signed and unsigned integers.
-_COMBINERS = {
-    "sum": ("addf", "addi", "addi"),
-    "product": ("mulf", "muli", "muli"),
-    "max": ("maximumf", "maxsi", "maxui"),
-    "min": ("minimumf", "minsi", "minui"),
-}
-
-# tosa.scatter allows no index twice, and cannot combine.
-_SCATTER_LOOP = Template("""\
-scf.for %n = $zero to $batch step $one iter_args(%before = $table) -> $table_type {
-  %rows = scf.for %w = $zero to $count step $one iter_args(%partly = %before) -> $table_type {
-    %index = tensor.extract $indices[%n, %w] : $indices_type
-    %k = arith.index_cast %index : i32 to index
-    %row = scf.for %c = $zero to $width step $one iter_args(%now = %partly) -> $table_type {
-      %old = tensor.extract %now[%n, %k, %c] : $table_type
-      %new = tensor.extract $updates[%n, %w, %c] : $updates_type
-      $combine
-      %next = tensor.insert $stored into %now[%n, %k, %c] : $table_type
-      scf.yield %next : $table_type
-    }
-    scf.yield %row : $table_type
-  }
-  scf.yield %rows : $table_type
-}""")
 
 
 def _prepared(index: Tensor, size: Size, from_end: bool) -> Tensor:
@@ -87,34 +61,35 @@ def _gather_rows(table: Tensor, indices: Tensor) -> Tensor:
     return op("tosa.gather", [table, indices], shape, table.dtype)
 
 
+def _checked(indices: Tensor, size: Size) -> Tensor:
+    """As i32 and in range, at a cost that does not grow with `size`."""
+    known = indices.value
+    is_known = known is not None and known.dtype != object and sizes.is_static(size)
+    if is_known and 0 <= np.min(known) <= np.max(known) < size:  # type: ignore[arg-type]
+        return constant(known, I32)
+    if size == 0:
+        raise UnsupportedError("it indexes an empty axis")
+    safe = clamp(indices, 0, size - 1)
+    # Only a gather reports an index. This one gives 0 for a good index, and is past its end else.
+    probes = (~safe.equals(indices)).to(I32).reshape(1, -1) * 2
+    zeros = _gather_rows(movement.iota(2, I32).reshape(1, 2, 1), probes).reshape(*indices.shape)
+    return select(zeros.equals(0), safe.to(I32), 0)
+
+
 def _scatter_rows(table: Tensor, indices: Tensor, updates: Tensor, combine: str | None) -> Tensor:
     """Into [N, K, C] at [N, W], from [N, W, C]. Without `combine`, the last update wins."""
     if updates.size == 0:
         return table
-    batch, length, width = table.shape
-    if combine is None and not sizes.is_negative(length - indices.shape[1]):
+    # tosa.scatter takes no more updates than rows, and cannot combine.
+    if combine is None and not sizes.is_negative(table.shape[1] - indices.shape[1]):
         return op("tosa.scatter", [table, indices, updates], table.shape, table.dtype)
-    if combine and table.dtype == BOOL:
+    dtype = table.dtype
+    if combine and dtype == BOOL:
         combine = {"sum": "max", "product": "min"}.get(combine, combine)
-    # Looking the indices up checks them.
-    checked = _gather_rows(movement.iota(length, I32).reshape(1, -1, 1), indices.reshape(1, -1))
-    program, indices = current(), checked.reshape(*indices.shape)
-    name = combine and _COMBINERS[combine][0 if table.is_float else 1 + (table.dtype.kind != "i")]
-    fields = {
-        "combine": f"%both = arith.{name} %old, %new : {signless(table.dtype)}" if name else ""
-    }
-    for key, size in {
-        "zero": 0,
-        "one": 1,
-        "batch": batch,
-        "count": indices.shape[1],
-        "width": width,
-    }.items():
-        fields[key] = program.index(size).name
-    for key, x in {"table": table, "indices": indices, "updates": updates}.items():
-        fields |= {key: x.ssa.name, f"{key}_type": x.type}
-    text = _SCATTER_LOOP.substitute(fields, stored="%both" if name else "%new")
-    return control.named([table], program.statement(text, [table.type]))[0]
+    if combine:
+        table, updates = widened(table), widened(updates)
+    indices = _checked(indices, table.shape[1])
+    return marked_calls.scatter(table, indices, updates, combine).to(dtype)
 
 
 def _take_by_moving(x: Tensor, axis: int, wanted: Array) -> Tensor | None:
@@ -213,12 +188,26 @@ def scatter(
     flat, width = _flat_index(indices, extents, from_end), sizes.product(rest)
     table = x.reshape(1, sizes.product(extents), width)
     updates = updates.broadcast((*flat.shape, *rest)).reshape(1, flat.size, width)
-    if combine:
-        table, updates = widened(table), widened(updates)
-    return (
-        _scatter_rows(table, flat.reshape(1, flat.size), updates, combine)
-        .to(x.dtype)
-        .reshape(*x.shape)
+    return _scatter_rows(table, flat.reshape(1, flat.size), updates, combine).reshape(*x.shape)
+
+
+def put(
+    x: Tensor,
+    axis: int,
+    indices: Tensor,
+    updates: Tensor,
+    combine: str | None = None,
+    *,
+    from_end: bool = True,
+) -> Tensor:
+    """The inverse of `take`. x is only reshaped, so a cache can be updated where it lies."""
+    axis = normalized(axis, x.rank)
+    table, indices = movement.around(x, axis), _prepared(indices, x.shape[axis], from_end)
+    (batch, _, width), count = table.shape, indices.size
+    updates = updates.broadcast(replaced(x.shape, axis, *indices.shape))
+    rows = indices.reshape(1, count).broadcast((batch, count))
+    return _scatter_rows(table, rows, updates.reshape(batch, count, width), combine).reshape(
+        *x.shape
     )
 
 

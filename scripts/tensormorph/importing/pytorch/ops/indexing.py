@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+import torch
+
 from tensormorph.importing.pytorch.table import Op, Operands, add_rows, spells
+from tensormorph.importing.pytorch.values import size_of
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import (
     arithmetic,
@@ -67,15 +71,16 @@ def _index_put(_: Op, x: Tensor, indices: Indices, values: Tensor, accumulate: b
         )
         return select(mask, x + values.reshape() if accumulate else values.reshape(), x)
     tensors, order, place = _indexed_first(x, indices)
-    x, shape = movement.transpose(x, order), sizes.broadcast_shapes(*(t.shape for t in tensors))
-    rest = x.shape[len(tensors) :]
-    selected = (*rest[:place], *shape, *rest[place:])
+    shape = sizes.broadcast_shapes(*(t.shape for t in tensors))
+    rest = [x.shape[axis] for axis in order[len(tensors) :]]
+    selected, combine = (*rest[:place], *shape, *rest[place:]), "sum" if accumulate else None
     values = values.reshape(*values.shape[max(values.rank - len(selected), 0) :]).broadcast(
         selected
     )
-    y = indexing.scatter(
-        x, tensors, _swapped_groups(values, place, len(shape)), "sum" if accumulate else None
-    )
+    if len(tensors) == 1:
+        return indexing.put(x, order[0], tensors[0], values, combine)
+    values = _swapped_groups(values, place, len(shape))
+    y = indexing.scatter(movement.transpose(x, order), tensors, values, combine)
     return movement.transpose(y, [order.index(axis) for axis in range(x.rank)])
 
 
@@ -126,10 +131,10 @@ def _index_reduce(op: Op, x: Tensor, axis: int, index: Tensor, new: Tensor, *how
 def _index_add(
     op: Op, x: Tensor, axis: int, index: Tensor, new: Tensor, alpha: float = 1
 ) -> Tensor:
-    x, new = (movement.move_axis(t.with_rank(max(t.rank, 1)), axis, 0) for t in (x, new))
+    x, new = (t.with_rank(max(t.rank, 1)) for t in (x, new))
     new, combine = new if alpha == 1 else new * alpha, "sum" if op.name == "index_add" else None
-    y = indexing.scatter(x, [index.reshape(-1)], new, combine, from_end=False)
-    return movement.move_axis(y, 0, axis).reshape(*op.out.shape)
+    y = indexing.put(x, axis, index.reshape(-1), new, combine, from_end=False)
+    return y.reshape(*op.out.shape)
 
 
 @spells("put", Operands.AS_GIVEN)
@@ -188,17 +193,46 @@ def _nonzero_static(op: Op, x: Tensor, count: int, filler: int) -> Tensor:
     return select(movement.unsqueeze(places < x.size, 1), movement.stack(coordinates, 1), filler)
 
 
+def _bag_length(op: Op, indices: Tensor, offsets: Tensor) -> sizes.Size | None:
+    """Of every bag, if they are alike. A 2-D input comes flat, with a range as its offsets."""
+    count, total, maker = op.out.shape[0], indices.shape[0], op.node.args[2]
+    if offsets.value is not None and sizes.is_static(total):
+        length = total // count
+        wanted = np.arange(offsets.shape[0]) * length
+        is_even = total and length * count == total and np.array_equal(offsets.value, wanted)
+        return length if is_even else None
+    if maker.target is not torch.ops.aten.arange.start_step or maker.args[0] != 0:
+        return None
+    length = size_of(torch.fx.node.map_arg(maker.args[2], lambda node: node.meta["val"]))
+    return length if sizes.product([count, length]) == total else None
+
+
+def _even_bags(rows: Tensor, indices: Tensor, mode: int, padding: int) -> Tensor:
+    """[bags, length, width] reduced, without the rows whose index is `padding`."""
+    kind = "max" if mode == 2 else "sum"
+    if padding < 0:
+        y = reductions.reduce(kind, rows, [1], keep=False)
+        return y / rows.shape[1] if mode == 1 else y
+    is_member = ~indices.reshape(*rows.shape[:2], 1).equals(padding)
+    rows = select(is_member, rows, reductions.neutral(kind, rows.dtype))
+    y = reductions.reduce(kind, rows, [1], keep=False)
+    members = reductions.total(is_member.to(y.dtype), [1], keep=False)
+    return select(members > 0, y / members if mode == 1 else y, 0)
+
+
 @spells("_embedding_bag _embedding_bag_forward_only")
 def _embedding_bag(
     op: Op, table: Tensor, indices: Tensor, offsets: Tensor, *options: Any
 ) -> Tensor:
     _, mode, _, weights, _, padding = options
     count, width = op.out.shape
+    rows = indexing.take(table, 0, indices, from_end=False)
+    rows = rows if weights is None else rows * movement.unsqueeze(weights, 1)
+    if length := _bag_length(op, indices, offsets):
+        return _even_bags(rows.reshape(count, length, width), indices, mode, padding)
     bags = sorting.search_sorted(offsets.to(I64), movement.iota(indices.shape[0]), right=True) - 1
     # One more bag takes the padding, and what lies past a closing offset.
     bags = select(indices.equals(padding), count, bags) if padding >= 0 else bags
-    rows = indexing.take(table, 0, indices, from_end=False)
-    rows = rows if weights is None else rows * movement.unsqueeze(weights, 1)
     combine = "max" if mode == 2 else "sum"
     start = full((count + 1, width), reductions.neutral(combine, rows.dtype), rows.dtype)
     y = indexing.scatter(start, [bags], rows, combine, from_end=False)
