@@ -43,25 +43,24 @@ static json_t *locationOf(MlirOperation op) {
   return string;
 }
 
-// Null if the name is not UTF-8.
+// The op's name in the model, or else that of a loop around it. Null if none is named in UTF-8.
 static json_t *layerOf(Arena *arena, MlirOperation op) {
-  Text text = {0};
-  describeLocation(arena, mlirOperationGetLocation(op), &text);
-  json_t *string = json_string(textString(&text));
-  textFree(&text);
-  return string;
+  for (; !mlirOperationIsNull(op) && !opIs(op, "func.func"); op = parentOf(op)) {
+    MlirLocation location = mlirOperationGetLocation(op);
+    while (mlirLocationIsAFused(location) && mlirLocationFusedGetNumLocations(location) > 0) {
+      MlirLocation *parts =
+          ARENA_NEW(arena, MlirLocation, mlirLocationFusedGetNumLocations(location));
+      mlirLocationFusedGetLocations(location, parts);
+      location = parts[0];
+    }
+    if (mlirLocationIsAName(location))
+      return json_string(mlirIdentifierStr(mlirLocationNameGetName(location)).data);
+  }
+  return NULL;
 }
 
 static json_int_t capped(double estimate) {
   return estimate < 0x1p62 ? (json_int_t)estimate : INT64_C(1) << 62;
-}
-
-static bool isInteger(MlirValue value, double *number) {
-  MlirOperation op = definingOp(value);
-  if (!opIs(op, "arith.constant") || !mlirAttributeIsAInteger(opAttribute(op, "value")))
-    return false;
-  *number = (double)opInteger(op, "value");
-  return true;
 }
 
 // The product of the sizes from axis `first` up to, but without, axis `end`.
@@ -78,30 +77,57 @@ static double sizeOfAxes(MlirValue value, intptr_t first, intptr_t end) {
 
 static double sizeOf(MlirValue value) { return sizeOfAxes(value, 0, INTPTR_MAX); }
 
+static bool isConstantInteger(MlirOperation op) {
+  return opIs(op, "arith.constant") && mlirAttributeIsAInteger(opAttribute(op, "value"));
+}
+
+// For a loop's bound that is a constant, or a tensor's size.
+static bool estimateBound(MlirValue bound, double *number) {
+  MlirOperation op = definingOp(bound);
+  if (opIs(op, "tensor.dim") && isConstantInteger(opProducer(op, 1))) {
+    int64_t axis = opInteger(opProducer(op, 1), "value");
+    *number = axis >= 0 && axis < INT32_MAX ? sizeOfAxes(opOperand(op, 0), axis, axis + 1) : 0;
+    return true;
+  }
+  if (isConstantInteger(op))
+    *number = (double)opInteger(op, "value");
+  return isConstantInteger(op);
+}
+
 static bool isLinalg(MlirOperation op) { return strncmp(opName(op), "linalg.", 7) == 0; }
 
-// How often an op runs its regions.
+// How often an op runs its regions. Negative if that is computed at run time.
 static double tripsOf(MlirOperation op) {
   if (opIs(op, "scf.while") || opIs(op, "tosa.while_loop"))
-    return AssumedSize;
+    return -1;
   if ((opIs(op, "tensor.generate") || isLinalg(op)) && mlirOperationGetNumResults(op) > 0)
     return sizeOf(opResult(op));
   if (!opIs(op, "scf.for"))
     return 1;
   double low = 0, high = 0, step = 0;
-  if (!isInteger(opOperand(op, 0), &low) || !isInteger(opOperand(op, 1), &high) ||
-      !isInteger(opOperand(op, 2), &step) || step <= 0)
-    return AssumedSize;
+  if (!estimateBound(opOperand(op, 0), &low) || !estimateBound(opOperand(op, 1), &high) ||
+      !estimateBound(opOperand(op, 2), &step) || step <= 0)
+    return -1;
   return high > low ? (high - low + step - 1) / step : 0;
 }
 
-// The fields that kernels and scalar ops share.
+// Nested loops with computed bounds tend to split one range, as a sort's do, so they count as one.
+static json_int_t runsOf(MlirOperation op) {
+  json_int_t runs = 1, computed = 1;
+  for (MlirOperation up = parentOf(op); !mlirOperationIsNull(up); up = parentOf(up)) {
+    double trips = tripsOf(up);
+    if (trips < 0)
+      computed = AssumedSize;
+    else
+      runs = capped((double)runs * (double)capped(trips));
+  }
+  return capped((double)runs * (double)computed);
+}
+
+// The fields that kernels, scalar ops and calls share.
 static json_t *describePlace(Arena *arena, MlirOperation op) {
-  json_int_t runs = 1;
-  for (MlirOperation up = parentOf(op); !mlirOperationIsNull(up); up = parentOf(up))
-    runs = capped((double)runs * (double)capped(tripsOf(up)));
   return json_pack("{soso?sI}", "location", locationOf(op), "layer", layerOf(arena, op), "runs",
-                   runs);
+                   runsOf(op));
 }
 
 static json_t *describeKernel(Arena *arena, MlirOperation kernel) {
@@ -162,21 +188,32 @@ static json_t *describeScalarOp(Arena *arena, MlirOperation op) {
   return entry;
 }
 
+static json_t *describeCall(Arena *arena, MlirOperation call) {
+  json_t *entry = describePlace(arena, call);
+  json_t *name = json_string(mlirFlatSymbolRefAttrGetValue(opAttribute(call, "callee")).data);
+  json_object_set_new(entry, "callee", name ? name : json_null());
+  return entry;
+}
+
 void recordKernels(Arena *arena, Inventory *inventory, MlirOperation function) {
   OpList ops = collectOps(arena, function, NULL);
   json_t *kernels = json_array(), *stock = json_array(), *scalar = json_array();
+  json_t *calls = json_array();
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
     if (hasAttribute(op, KERNEL_ATTRIBUTE))
       json_array_append_new(kernels, describeKernel(arena, op));
     else if (leftToStock(op))
       json_array_append_new(stock, json_string(opName(op)));
+    else if (opIs(op, "func.call"))
+      json_array_append_new(calls, describeCall(arena, op));
     if (scalarWork(op) > 0)
       json_array_append_new(scalar, describeScalarOp(arena, op));
   }
   const char *name = symbolName(function).data;
-  json_t *entry = json_pack("{so?sososo}", "name", json_string(name), "kernels", kernels,
-                            "stock_ops", stock, "scalar_ops", scalar);
+  json_t *entry =
+      json_pack("{so?sbsosososo}", "name", json_string(name), "public", isPublic(function),
+                "kernels", kernels, "stock_ops", stock, "scalar_ops", scalar, "calls", calls);
   pthread_mutex_lock(&inventory->lock);
   json_object_set_new_nocheck(inventory->functions, name, entry);
   pthread_mutex_unlock(&inventory->lock);

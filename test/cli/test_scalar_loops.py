@@ -42,9 +42,9 @@ func.func @loops(%x: tensor<?x5xf64>, %t: tensor<8xf32>, %n: index, %s: tensor<2
     %b = tosa.tanh %a : (tensor<8xf32>) -> tensor<8xf32> loc("step")
     %inner = scf.for %k = %c0 to %n step %c3 iter_args(%c = %b) -> tensor<8xf32> {
       %v = tensor.extract %c[%i] : tensor<8xf32> loc("swap")
-      %d = tensor.insert %v into %c[%c0] : tensor<8xf32> loc("swap")
+      %d = tensor.insert %v into %c[%c0] : tensor<8xf32>
       scf.yield %d : tensor<8xf32>
-    }
+    } loc("loop")
     scf.yield %inner : tensor<8xf32>
   }
   return %sum, %free, %r, %re : tensor<?x1xf64>, tensor<5x?xf64>, tensor<8xf32>, tensor<2x4x5xf32>
@@ -54,8 +54,7 @@ func.func @loops(%x: tensor<?x5xf64>, %t: tensor<8xf32>, %n: index, %s: tensor<2
 def report(source, path):
     lowering = toolchain.pass_with_options("tensormorph-lower-kernels", {"kernel-report": path})
     toolchain.run_pipeline(source, [lowering])
-    [function] = json.loads(path.read_text())["functions"]
-    return function
+    return json.loads(path.read_text())["functions"][0]
 
 
 def test_the_report_gives_each_scalar_ops_layer_and_work(tmp_path):
@@ -64,9 +63,37 @@ def test_the_report_gives_each_scalar_ops_layer_and_work(tmp_path):
         ("tosa.reduce_sum", "sum", 64 * 5, 1),
         ("tosa.rfft2d", "spectrum", 2 * (2 * 4 * 5) * (4 * 8), 1),
         ("tensor.extract", "swap", 1, 3 * 64),
-        ("tensor.insert", "swap", 1, 3 * 64),
+        ("tensor.insert", "loop", 1, 3 * 64),
     }
     assert [(each["layer"], each["runs"]) for each in function["kernels"]] == [("step", 3)]
+
+
+def helper(name):
+    return f"""
+func.func private @{name}(%t: tensor<500xf32>) -> tensor<500xf32> {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %t, %c0 : tensor<500xf32>
+  %v = arith.constant 1.0 : f32
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%a = %t) -> tensor<500xf32> {{
+    %b = tensor.insert %v into %a[%i] : tensor<500xf32>
+    scf.yield %b : tensor<500xf32>
+  }}
+  return %r : tensor<500xf32>
+}}"""
+
+
+def test_a_private_function_counts_for_each_layer_that_calls_it(tmp_path):
+    caller = """
+func.func @main(%t: tensor<500xf32>) -> tensor<500xf32> {
+  %0 = call @used(%t) : (tensor<500xf32>) -> tensor<500xf32> loc("once")
+  %1 = call @used(%0) : (tensor<500xf32>) -> tensor<500xf32> loc("twice")
+  %2 = call @used(%1) : (tensor<500xf32>) -> tensor<500xf32> loc("twice")
+  return %2 : tensor<500xf32>
+}"""
+    report(helper("unused") + helper("used") + caller, tmp_path / "kernels.json")
+    [main] = kernels.read(tmp_path / "kernels.json")
+    assert [(op.layer, op.work) for op in main.scalar_ops] == [("twice", 1000), ("once", 500)]
 
 
 def warning(source, tmp_path):

@@ -1,10 +1,11 @@
 """What became of a model's ops, read from the kernel report: kernels, and scalar loops."""
 
+import itertools
 import json
 import sys
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
@@ -20,7 +21,10 @@ _SCALAR_WORK = 1e9
 _NOTICEABLE_SHARE = 0.1
 _NOTICEABLE_SECONDS = 1e-4
 _MOST_OPS = 5
-_MOST_LAYERS = 3
+_MOST_NAMES = 3
+_MOST_RUNS = 1 << 62
+
+Entry = dict[str, Any]
 
 
 class ScalarLoopsWarning(UserWarning):
@@ -62,7 +66,7 @@ class Function:
     name: str
     kernels: list[Kernel]
     scalar_ops: list[ScalarOp]
-    """The most work first."""
+    """The most work first. A public function has those of the functions that it calls."""
     arena_bytes: int
     peak_live_bytes: int
 
@@ -72,30 +76,56 @@ def printable(name: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in name)
 
 
-def _layer(entry: dict[str, Any]) -> str:
+def _place(entry: Entry) -> str:
     return Op(Module(), "kernel", location_text=entry["location"]).location
 
 
-def _kernel(entry: dict[str, Any]) -> Kernel:
-    words = entry["kind"], entry["description"], entry["schedule"], _layer(entry)
-    return Kernel(*words, entry["flops"], entry["bytes"], entry["runs"])
+def _kernel(entry: Entry, calls: int) -> Kernel:
+    words = entry["kind"], entry["description"], entry["schedule"], entry["layer"] or _place(entry)
+    return Kernel(*words, entry["flops"], entry["bytes"], entry["runs"] * calls)
 
 
-def _function(entry: dict[str, Any]) -> Function:
-    work: Counter[tuple[str, str]] = Counter()
-    for op in entry["scalar_ops"]:
-        work[op["op"], _layer(op)] += op["work"] * op["runs"]
-    return Function(
-        entry["name"],
-        list(map(_kernel, entry["kernels"])),
-        [ScalarOp(*key, total) for key, total in work.most_common()],
-        entry.get("arena_bytes", 0),
-        entry.get("peak_live_bytes", 0),
-    )
+def _reached(root: Entry, by_name: Mapping[str, Entry]) -> dict[str, Counter[str | None]]:
+    """For `root` and each function below it, how often it is called, by the caller's layer."""
+    reached: dict[str, Counter[str | None]] = {root["name"]: Counter({None: 1})}
+    queue = [root]
+    for function in queue:
+        callers = list(reached[function["name"]].items())
+        for call in function["calls"]:
+            if (callee := call["callee"]) not in by_name or callee == root["name"]:
+                continue
+            if callee not in reached:
+                reached[callee] = Counter()
+                queue.append(by_name[callee])
+            for layer, count in callers:
+                reached[callee][call["layer"] or layer] += min(count * call["runs"], _MOST_RUNS)
+    return reached
 
 
 def read(path: Path) -> list[Function]:
-    return list(map(_function, json.loads(path.read_bytes())["functions"]))
+    """The public functions, and those with kernels that they call."""
+    by_name = {entry["name"]: entry for entry in json.loads(path.read_bytes())["functions"]}
+    calls: Counter[str] = Counter()
+    work: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    for root in (entry for entry in by_name.values() if entry["public"]):
+        for name, callers in _reached(root, by_name).items():
+            calls[name] += callers.total()
+            for op, (layer, count) in itertools.product(
+                by_name[name]["scalar_ops"], callers.items()
+            ):
+                key = op["op"], op["layer"] or layer or _place(op)
+                work[root["name"]][key] += op["work"] * op["runs"] * count
+    return [
+        Function(
+            name or "",
+            [_kernel(each, 1 if entry["public"] else calls[name]) for each in entry["kernels"]],
+            [ScalarOp(*key, total) for key, total in work[name].most_common()],
+            entry.get("arena_bytes", 0),
+            entry.get("peak_live_bytes", 0),
+        )
+        for name, entry in by_name.items()
+        if entry["public"] or (calls[name] and entry["kernels"])
+    ]
 
 
 def seconds(functions: Sequence[Function]) -> float:
@@ -104,9 +134,11 @@ def seconds(functions: Sequence[Function]) -> float:
     return kernels + sum(op.seconds for each in functions for op in each.scalar_ops)
 
 
-def _first(words: Sequence[str], count: int, separator: str) -> str:
-    more = f" and {len(words) - count} more" if len(words) > count else ""
-    return separator.join(words[:count]) + more
+def some_of(names: Sequence[str]) -> str:
+    """The first few distinct names, and how many others there are."""
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - _MOST_NAMES} more" if len(distinct) > _MOST_NAMES else ""
+    return ", ".join(map(printable, distinct[:_MOST_NAMES])) + more
 
 
 def scalar_warning(functions: Sequence[Function]) -> str | None:
@@ -120,7 +152,7 @@ def scalar_warning(functions: Sequence[Function]) -> str | None:
         by_name[op.name].append(op)
     work = Counter({name: sum(op.work for op in same) for name, same in by_name.items()})
     named = [
-        f"{name} at {_first([printable(op.layer) for op in by_name[name]], _MOST_LAYERS, ', ')}"
+        f"{name} at {some_of([op.layer for op in by_name[name]])}"
         for name, amount in work.most_common(_MOST_OPS)
         if amount * 100 >= work.total()
     ]
