@@ -57,6 +57,29 @@ def test_explain_gives_each_verdict_with_its_place(tensormorph):
     )
 
 
+def named_layers(kernel, scalar):
+    return f"""
+func.func @main(%x: tensor<40xf32>, %y: tensor<3x7xf64>) -> (tensor<40xf32>, tensor<3x7xf64>) {{
+  %0 = tosa.tanh %x : (tensor<40xf32>) -> tensor<40xf32> loc("{kernel}")
+  %1 = tosa.exp %y : (tensor<3x7xf64>) -> tensor<3x7xf64> loc("{scalar}")
+  return %0, %1 : tensor<40xf32>, tensor<3x7xf64>
+}}"""
+
+
+def test_explain_lists_the_kernels_and_the_scalar_loops(tensormorph):
+    text = tensormorph("explain", write("named.mlir", named_layers("gate", r"wide\1B"))).out
+    assert "@main: 1 kernel, and scalar loops for an estimated" in text
+    assert re.search(r"^kernel +elementwise at gate\n +40 elements, tanh\n +\S", text, re.MULTILINE)
+    assert re.search(r"^scalar +tosa.exp at wide\\x1b\n.* about 21 ", text, re.MULTILINE)
+    assert "kernel" not in tensormorph("explain", "named.mlir", "--only", "applied").out
+
+
+def test_explain_takes_a_model_that_cannot_be_compiled(tensormorph):
+    result = tensormorph("explain", CASES / "shapes" / "elided-weights.mlir")
+    assert result.status == 0
+    assert re.search("No kernels to show: .*elided", result.out)
+
+
 class Page(HTMLParser):
     def __init__(self, text):
         super().__init__()
@@ -79,6 +102,16 @@ def test_the_page_is_self_contained_and_keeps_names_as_text(tensormorph):
     decided = {a["data-location"] for _, a in elements if a.get("class") == "applied"}
     assert decided
     assert decided <= {location for locations in drawn for location in locations}
+
+
+def test_the_page_shows_the_kernels_by_their_layers(tensormorph):
+    model = write("named.mlir", named_layers(r"\22><img src=x>", "</ol><script>$b"))
+    assert tensormorph("explain", model, "-o", "page.html").status == 0
+    elements = Page(Path("page.html").read_text(encoding="utf-8")).elements
+    tags = Counter(tag for tag, _ in elements)
+    assert (tags["script"], tags["img"]) == (1, 0)
+    listed = {a["class"]: a["data-location"] for _, a in elements if "data-location" in a}
+    assert listed == {"kernel": '"><img src=x>', "scalar": "</ol><script>$b"}
 
 
 def test_a_newer_report_is_refused(tmp_path):

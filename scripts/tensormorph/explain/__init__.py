@@ -1,8 +1,9 @@
-"""Shows what `tosa-opt` did to a graph and why, as text or as a page."""
+"""Shows what `tosa-opt` did to a graph and why, and the kernels, as text or as a page."""
 
 from collections import Counter
 from collections.abc import Sequence
 
+from tensormorph.building.kernels import printable
 from tensormorph.building.report import VERDICTS, Decision
 from tensormorph.explain.page import html_page
 
@@ -11,7 +12,7 @@ __all__ = ["html_page", "text"]
 
 def _entry(decision: Decision) -> str:
     details = [decision.change, decision.reason, decision.prediction]
-    lines = [f"{decision.verdict:<8} {decision.rule} at {decision.location}"]
+    lines = [f"{decision.verdict:<8} {decision.rule} at {printable(decision.location)}"]
     return "\n".join([*lines, *(f"{'':<8} {detail}" for detail in details if detail)])
 
 

@@ -1,12 +1,13 @@
-"""The self-contained HTML page: the totals, the decisions, and the graph before and after."""
+"""The self-contained HTML page: the totals, the decisions, both graphs, and the kernels."""
 
 from collections.abc import Sequence
 from html import escape
 from importlib import resources
 from string import Template
 
+from tensormorph.building.kernels import printable
 from tensormorph.building.report import VERDICTS, Decision
-from tensormorph.explain import drawing
+from tensormorph.explain import drawing, kernels
 from tensormorph.graph import Module, summary
 
 
@@ -28,7 +29,30 @@ def _decision(decision: Decision) -> str:
     )
 
 
-def html_page(title: str, before: Module, after: Module, decisions: Sequence[Decision]) -> str:
+def _row(row: kernels.Row) -> str:
+    paragraphs = "".join(f"<p>{escape(detail)}</p>" for detail in row.details)
+    return (
+        f'<li class="{"scalar" if row.is_scalar else "kernel"}" tabindex="0" '
+        f'data-location="{escape(printable(row.layer))}"><b>{escape(row.kind)}</b>'
+        f"<small>{escape(printable(row.layer))}</small>{paragraphs}</li>"
+    )
+
+
+def _kernels(listing: kernels.Listing) -> str:
+    parts = [f"<p>{escape(listing.problem)}</p>"] if listing.problem else []
+    for function in listing.functions:
+        rows = "\n".join(map(_row, kernels.rows(function)))
+        parts.append(f"<h3>{escape(kernels.heading(function))}</h3><ol>{rows}</ol>")
+    return f"<section><h2>Kernels</h2><div>{''.join(parts)}</div></section>"
+
+
+def html_page(
+    title: str,
+    before: Module,
+    after: Module,
+    decisions: Sequence[Decision],
+    listing: kernels.Listing | None = None,
+) -> str:
     rows = summary.comparison_rows(summary.summarize(before), summary.summarize(after))
     verdicts = [decision.verdict for decision in decisions]
     template = resources.files("tensormorph.explain").joinpath("page.html").read_text("utf-8")
@@ -48,4 +72,5 @@ def html_page(title: str, before: Module, after: Module, decisions: Sequence[Dec
         decisions="\n".join(map(_decision, decisions)),
         before=_graphs(before),
         after=_graphs(after),
+        kernels=_kernels(listing) if listing else "",
     )
