@@ -1,6 +1,9 @@
 """The benchmark's bookkeeping and its rivals' fairness. No test here depends on a speed."""
 
 import json
+import re
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -89,9 +92,8 @@ def test_one_model_against_every_rival(bench, tmp_path):
     status, text = bench("net.tflite", "--rounds", "2", "--json", "run.json")
     assert status == 0, text
     [network] = results.read(tmp_path / "run.json").networks
-    threaded = [
-        (name, n) for name in ("tensormorph", "onnxruntime", "litert", "iree") for n in (1, 2)
-    ]
+    names = "tensormorph", "onnxruntime", "openvino", "litert", "iree"
+    threaded = [(name, n) for name in names for n in (1, 2)]
     timed = {(entry.contender, entry.threads) for entry in network.entries}
     assert timed == {*threaded, ("stock", 1), ("kernels-only", 1)}, network.skipped
     assert all(entry.matches and len(entry.samples) == 2 for entry in network.entries)
@@ -113,6 +115,34 @@ def test_wrong_outputs_fail_the_run_and_a_broken_rival_does_not(bench, tmp_path,
     assert "outputs differ on net" in text
 
 
+def test_openvino_is_imported_without_its_telemetry():
+    code = """
+import sys
+from tensormorph.bench import rivals
+sys.modules["openvino_telemetry"] = None  # Even a failing test must send nothing.
+rivals.import_openvino().Core()
+print([name for name in sys.modules if name.startswith("openvino.tools.ovc")])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_kernel_times_go_by_the_layer_names_of_the_file_as_it_is_now(bench, tmp_path):
+    model = """
+func.func @main(%x: tensor<40xf32>, %y: tensor<9xf64>) -> (tensor<40xf32>, tensor<9xf64>) {
+  %0 = tosa.tanh %x : (tensor<40xf32>) -> tensor<40xf32> loc("NAME")
+  %1 = tosa.exp %y : (tensor<9xf64>) -> tensor<9xf64> loc("wide")
+  return %0, %1 : tensor<40xf32>, tensor<9xf64>
+}"""
+    words = "--quick", "--kernels", "--threads", "1", "--rounds", "1", "--rivals", "none"
+    first = "encoder.layers.11.attention.output.gate.activation"
+    for name in first, "renamed", first:
+        (tmp_path / "net.mlir").write_text(model.replace("NAME", name))
+        status, text = bench("net.mlir", *words)
+        assert status == 0, text
+        assert re.search(rf"^\| {name} +\| elementwise +\| 40 elements, tanh", text, re.MULTILINE)
+        assert re.search(r"^\| wide +\| scalar +\| tosa.exp", text, re.MULTILINE)
+
+
 def test_turns_rotate(monkeypatch):
     monkeypatch.setattr(measure, "_SLOW_SECONDS", 0)
     log = []
@@ -120,11 +150,12 @@ def test_turns_rotate(monkeypatch):
     assert "".join(log) == "abcbca"
 
 
-def saved_run(path):
-    def network(name, **times):
-        entries = [results.Entry(key, 1, [t, t, 99], 0, True) for key, t in times.items()]
-        return results.NetworkResult(name, True, 1, 1.0, 150, 100, entries)
+def network(name, **times):
+    entries = [results.Entry(key, 1, [t, t, 99], 0, True) for key, t in times.items()]
+    return results.NetworkResult(name, True, 1, 1.0, 150, 100, entries)
 
+
+def saved_run(path):
     networks = [
         network("a|<b>", tensormorph=1, onnxruntime=2, iree=3),
         network("resnet18", tensormorph=2, onnxruntime=16),
@@ -145,9 +176,22 @@ def test_tables_chart_and_page(bench, tmp_path):
     assert ["| resnet18", "conv", "1", "1 ms", "100%", "50.0", "50%", "5.0", "25% |"] in rows
     assert r"a\|\<b\>" in text
     assert page.read_text() == f"before\n<!-- benchmark -->\n\n{text}\n<!-- /benchmark -->\nafter\n"
-    assert "geometric mean 4.00x" in (tmp_path / "chart.svg").read_text()
+    assert "against ONNX Runtime: geometric mean 4.00x" in (tmp_path / "chart.svg").read_text()
     tables.write_section(page, "other", "more\n")
     assert "after\n<!-- other -->" in page.read_text()
+
+
+def test_the_headline_is_against_the_faster_peer_on_each_network(bench, tmp_path):
+    networks = [
+        network("resnet18", tensormorph=1, onnxruntime=8, openvino=9),
+        network("resnet50", tensormorph=2, onnxruntime=3, openvino=1),
+    ]
+    (tmp_path / "run.json").write_text(results.Results(MACHINE, {}, networks).to_json())
+    _, text = bench("--results", "run.json", "--chart", "chart.svg")
+    assert "2.00x in the geometric mean, and 0.50x at the lowest (resnet50)" in text
+    assert re.search(r"resnet18 .*\(8.00x\) .*\(9.00x\) \| +8.00x \|", text)
+    title = "the faster of ONNX Runtime and OpenVINO: geometric mean 2.00x"
+    assert title in (tmp_path / "chart.svg").read_text()
 
 
 def test_later_runs_replace_networks_of_earlier_ones(tmp_path):
@@ -164,7 +208,11 @@ def test_later_runs_replace_networks_of_earlier_ones(tmp_path):
 def test_refusals(bench, tmp_path):
     (tmp_path / "new.json").write_text(json.dumps({"format": results.FORMAT, "version": 2}))
     (tmp_path / "cut.json").write_text("{")
+    (tmp_path / "open.mlir").write_text(
+        "func.func @main(%x: tensor<1x?xf32>) -> tensor<1x?xf32> { return %x : tensor<1x?xf32> }"
+    )
     for words, message in [
+        (["open.mlir"], "runs at one size"),
         (["--results", "new.json"], "tensormorph-benchmark version 2"),
         (["--results", "cut.json"], "not a complete"),
         (["--networks", "resnet19"], "no network resnet19; choose from"),

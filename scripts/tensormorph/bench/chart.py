@@ -6,7 +6,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from tensormorph.bench import tables
-from tensormorph.bench.results import Results
+from tensormorph.bench.results import FASTER_PEER, Results
 from tensormorph.support import files
 from tensormorph.support.errors import TensorMorphError
 
@@ -16,16 +16,19 @@ _FASTER, _SLOWER = "#2a6fb0", "#d9822b"
 def write(results: Results, path: Path) -> None:
     panels = []
     for group, networks in tables.groups(results).items():
-        rival = "litert" if group == "int8" else "onnxruntime"
+        rival = "litert" if group == "int8" else FASTER_PEER
         if bars := {each.name: value for each in networks if (value := each.speedup(rival))}:
             mean = tables.mean_speedup(networks, rival)
-            panels.append((f"{group}, against {tables.TITLES[rival]}: geometric mean {mean}", bars))
+            title = tables.peers_title(networks) if rival == FASTER_PEER else tables.TITLES[rival]
+            panels.append((f"{group}, against {title}: geometric mean {mean}", bars))
     if not panels:
-        raise TensorMorphError("the chart needs times of ONNX Runtime, or of LiteRT for int8")
+        raise TensorMorphError(
+            "the chart needs times of ONNX Runtime or OpenVINO, or of LiteRT for int8"
+        )
     heights = [len(bars) + 0.5 for _, bars in panels]
     with rc_context({"text.parse_math": False, "svg.hashsalt": "", "svg.fonttype": "none"}):
         figure = Figure(
-            figsize=(7.5, 0.24 * sum(heights) + 0.4 * len(panels) + 0.6), layout="tight"
+            figsize=(8.5, 0.24 * sum(heights) + 0.4 * len(panels) + 0.6), layout="tight"
         )
         grid = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)
         for axes, (title, bars) in zip(grid[:, 0], panels, strict=True):
@@ -35,7 +38,7 @@ def write(results: Results, path: Path) -> None:
             backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
             axes.bar_label(drawn, list(map(tables.ratio, values)), padding=3, bbox=backing)
             axes.axvline(1, color="black", linewidth=0.8)
-            axes.set_title(title, loc="left", fontsize=11)
+            axes.set_title(title, loc="left", fontsize=10)
             axes.invert_yaxis()
             axes.margins(x=0.1)
             axes.spines[["top", "right"]].set_visible(False)

@@ -1,14 +1,12 @@
 """Builds every contender for one network, compares their outputs and times them in turns."""
 
 import ctypes
-import json
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +15,7 @@ from tensormorph.bench import machine, rivals, suite
 from tensormorph.bench.results import KERNELS_ONLY, OURS, Entry, Kernel, NetworkResult
 from tensormorph.bench.rivals import Runner
 from tensormorph.bench.suite import Case
+from tensormorph.building import kernels, optimizer
 from tensormorph.graph import Array, summary
 from tensormorph.support import files, progress
 from tensormorph.support.errors import TensorMorphError
@@ -39,6 +38,8 @@ class Settings:
     rounds: int
     breakdown: bool = True
     """Whether to time each kernel, and the kernels without the rewrites."""
+    time_kernels: bool = False
+    """Whether to time each kernel in any case."""
 
 
 def _seconds(call: Callable[[], object]) -> float:
@@ -99,15 +100,11 @@ def load_rivals(
     return runners, skipped
 
 
-def _layer_name(location: str) -> str:
-    return graph.Op(graph.Module(), "kernel", location_text=location).location
-
-
 def _time_kernels(
-    function: running.CompiledFunction, inputs: list[Array], described: list[dict[str, Any]]
+    function: running.CompiledFunction, inputs: list[Array], described: kernels.Function
 ) -> list[Kernel]:
-    """Each kernel's median share of the call's cycles, as seconds."""
-    counters = (ctypes.c_uint64 * (len(described) + 1)).in_dll(
+    """Each kernel's median share of the call's cycles, as seconds, then that of scalar loops."""
+    counters = (ctypes.c_uint64 * (len(described.kernels) + 1)).in_dll(
         function.library, f"{function.signature.symbol}_kernel_cycles"
     )
     cycles, call = np.ctypeslib.as_array(counters), function.bind(inputs)
@@ -116,41 +113,43 @@ def _time_kernels(
     while len(samples) < 5 or time.perf_counter() < deadline:
         cycles[:] = 0
         elapsed = _seconds(call)
-        samples.append(cycles[:-1] * (elapsed / max(int(cycles[-1]), 1)))
-    return [
-        Kernel(
-            k["kind"],
-            k["description"],
-            _layer_name(k["location"]),
-            k["flops"],
-            k["bytes"],
-            float(seconds),
-        )
-        for k, seconds in zip(described, np.median(samples, axis=0), strict=True)
+        shares = cycles[:-1] / max(int(cycles[-1]), 1)
+        samples.append(elapsed * np.append(shares, max(1 - shares.sum(), 0)))
+    *times, rest = map(float, np.median(samples, axis=0))
+    timed = [
+        Kernel(k.kind, k.description, k.layer, k.flops * k.runs, k.bytes * k.runs, seconds)
+        for k, seconds in zip(described.kernels, times, strict=True)
     ]
+    if ops := described.scalar_ops:
+        names = kernels.some_of([op.name for op in ops])
+        timed.append(Kernel("scalar", names, kernels.some_of([op.layer for op in ops]), 0, 0, rest))
+    return timed
 
 
-def _function_report(path: Path, function: running.CompiledFunction) -> Any:
-    reports = json.loads(path.read_bytes())["functions"]
-    return next(each for each in reports if each["name"] == function.signature.symbol)
+def _function_report(path: Path, function: running.CompiledFunction) -> kernels.Function:
+    return next(each for each in kernels.read(path) if each.name == function.signature.symbol)
+
+
+def _count_ops(case: Case, options: building.Options) -> int:
+    with files.scratch_folder() as folder:
+        optimized = optimizer.optimize_to_file(case.tosa, folder, options)
+        return summary.summarize(graph.load(optimized.tosa, weights=False)).op_count
 
 
 def _build_ours(
     case: Case, inputs: list[Array], settings: Settings, folder: Path
 ) -> tuple[NetworkResult, dict[Key, Runner]]:
     """The first build runs alone, because it is timed. The others share the cores."""
-    options = replace(settings.options, threads=1)
+    options, report = replace(settings.options, threads=1), folder / "kernels.json"
+    times_kernels = settings.breakdown or settings.time_kernels
     start = time.perf_counter()
-    module = building.optimize(case.tosa, options)
-    ops = summary.summarize(module).op_count
-    report = folder / "kernels.json"
-    building.compile_module(module, folder / "model.so", replace(options, kernel_report=report))
+    building.compile_library(case.tosa, folder / "model.so", replace(options, kernel_report=report))
     seconds = time.perf_counter() - start
     single = running.load(folder / "model.so")
-    memory = _function_report(report, single)
+    memory, ops = _function_report(report, single), _count_ops(case, options)
     is_float = all(tensor.is_float for tensor in single.signature.outputs)
     result = NetworkResult(
-        case.name, is_float, ops, seconds, memory["arena_bytes"], memory["peak_live_bytes"]
+        case.name, is_float, ops, seconds, memory.arena_bytes, memory.peak_live_bytes
     )
     runners = {(OURS, 1): rivals.from_library(single, inputs)}
     with ThreadPoolExecutor(machine.cores()) as pool:
@@ -166,6 +165,7 @@ def _build_ours(
             builds[KERNELS_ONLY, 1] = pool.submit(
                 lambda: building.load(case.stock_optimized, plain)
             )
+        if times_kernels:
             counting = replace(options, time_kernels=True, kernel_report=report)
             timed = pool.submit(building.load, case.tosa, counting)
     for key, build in builds.items():
@@ -173,8 +173,8 @@ def _build_ours(
             result.skipped[KERNELS_ONLY] = str(build.exception()).partition("\n")[0]
         else:
             runners[key] = rivals.from_library(build.result(), inputs)
-    if settings.breakdown:
-        described = _function_report(report, timed.result())["kernels"]
+    if times_kernels:
+        described = _function_report(report, timed.result())
         result.kernels = _time_kernels(timed.result(), inputs, described)
     return result, runners
 

@@ -15,6 +15,9 @@ VERSION = 1
 OURS = "tensormorph"
 KERNELS_ONLY = "kernels-only"
 """Our kernels on the graph that stock's best pipeline leaves."""
+PEERS = ("onnxruntime", "openvino")
+FASTER_PEER = "faster-peer"
+"""Stands for whichever of the peers is faster on a network. No entry has this name."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Kernel:
     kind: str
     description: str
     location: str
+    """The user's name for the layer, or else a place in the model's file."""
     flops: int
     bytes: int
     seconds: float
@@ -52,6 +56,8 @@ class NetworkResult:
     """Why each missing contender could not run."""
 
     def seconds(self, contender: str, threads: int = 1) -> float | None:
+        if contender == FASTER_PEER:
+            return min(filter(None, (self.seconds(peer, threads) for peer in PEERS)), default=None)
         for entry in self.entries:
             if (entry.contender, entry.threads) == (contender, threads):
                 return statistics.median(entry.samples)

@@ -1,10 +1,13 @@
 """The other ways to run a network, each set up as its documentation advises for speed."""
 
 import contextlib
+import functools
 import io
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -74,16 +77,20 @@ def memcpy(case: Case, inputs: list[Array], threads: int) -> Runner:
     return Runner(lambda: np.copyto(copy, inputs[0]), None)
 
 
-def _export_onnx(case: Case, inputs: list[Array], output: Path) -> None:
+def export_onnx(model: Any, arguments: Sequence[Any], output: Path) -> None:
     torch = require("torch", "bench")
+    with contextlib.redirect_stdout(io.StringIO()):
+        torch.onnx.export(model, tuple(arguments), output, external_data=False, opset_version=20)
+
+
+def _export_onnx(case: Case, inputs: list[Array], output: Path) -> None:
     if case.source:
         source: Any = importing.open_sources(case.source, importing.Request(inputs))["main"]
         model, arguments = source.program, ()
     else:
         network = suite.network(case.name)
         model, arguments = network.module, network.inputs
-    with contextlib.redirect_stdout(io.StringIO()):
-        torch.onnx.export(model, arguments, output, external_data=False, opset_version=20)
+    export_onnx(model, arguments, output)
 
 
 def _write_onnx(case: Case, inputs: list[Array], folder: Path) -> Path:
@@ -92,7 +99,7 @@ def _write_onnx(case: Case, inputs: list[Array], folder: Path) -> Path:
     if case.kind == "onnx" and case.source:
         return case.source
     if case.kind in ("torch", "network"):
-        return case.cached("model.onnx", lambda path: _export_onnx(case, inputs, path))
+        return case.exported("model.onnx", lambda path: _export_onnx(case, inputs, path))
     output = folder / "model.onnx"
     # The file's own shapes are those of a batch of one.
     if case.kind == "tflite" and all(array.shape[:1] == (1,) for array in inputs):
@@ -107,16 +114,18 @@ def _write_onnx(case: Case, inputs: list[Array], folder: Path) -> Path:
     return output
 
 
-def onnx_runtime(case: Case, inputs: list[Array], threads: int) -> Runner:
+def onnx_session(model: Path, threads: int = 1) -> Any:
     ort = require("onnxruntime", "bench")
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.spin_duration_us", str(SPIN_MICROSECONDS))
-    with files.scratch_folder() as folder:
-        model = _write_onnx(case, inputs, folder)
-        session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def from_session(session: Any, inputs: list[Array]) -> Runner:
+    ort = require("onnxruntime", "bench")
     feeds = {port.name: x for port, x in zip(session.get_inputs(), inputs, strict=True)}
     binding, outputs = session.io_binding(), session.run(None, feeds)
     for name, array in feeds.items():
@@ -129,6 +138,50 @@ def onnx_runtime(case: Case, inputs: list[Array], threads: int) -> Runner:
         return list(outputs)
 
     return Runner(lambda: session.run_with_iobinding(binding), results)
+
+
+def onnx_runtime(case: Case, inputs: list[Array], threads: int) -> Runner:
+    with files.scratch_folder() as folder:
+        return from_session(onnx_session(_write_onnx(case, inputs, folder), threads), inputs)
+
+
+def import_openvino() -> ModuleType:
+    """Without its model converter, which is optional, and reports each import to Intel."""
+    converter = "openvino.tools.ovc"
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(converter, None)  # Importing it now fails.
+    try:
+        return require("openvino", "bench")
+    finally:
+        if modules[converter] is None:
+            del modules[converter]
+
+
+def load_openvino(model: Path, inputs: list[Array], threads: int = 1) -> Runner:
+    ov = import_openvino()
+    core = ov.Core()
+    network = core.read_model(model)
+    network.reshape({index: ov.PartialShape(list(x.shape)) for index, x in enumerate(inputs)})
+    settings = {
+        "INFERENCE_PRECISION_HINT": "f32",
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": threads,
+        # Latency mode would otherwise use fewer threads than that, where two share a core.
+        "ENABLE_HYPER_THREADING": True,
+        # No other contender is pinned, and they share the calling thread.
+        "ENABLE_CPU_PINNING": False,
+    }
+    request = core.compile_model(network, "CPU", settings).create_infer_request()
+    for index, array in enumerate(inputs):
+        request.get_input_tensor(index).data[...] = array
+    # The binding's own method skips the wrapper's handling of inputs, and shares the outputs.
+    call = functools.partial(ov._pyopenvino.InferRequest.infer, request, {}, True, False)
+    return Runner(call, lambda: [array.copy() for array in call().values()])
+
+
+def openvino(case: Case, inputs: list[Array], threads: int) -> Runner:
+    with files.scratch_folder() as folder:
+        return load_openvino(_write_onnx(case, inputs, folder), inputs, threads)
 
 
 def litert(case: Case, inputs: list[Array], threads: int) -> Runner:
@@ -184,11 +237,12 @@ def iree(case: Case, inputs: list[Array], threads: int) -> Runner:
 
 RIVALS: dict[str, Callable[[Case, list[Array], int], Runner]] = {
     "onnxruntime": onnx_runtime,
+    "openvino": openvino,
     "litert": litert,
     "iree": iree,
     "stock": stock_fused,
     "stock-unfused": stock_unfused,
     "memcpy": memcpy,
 }
-DEFAULT_RIVALS = ("onnxruntime", "litert", "iree", "stock")
+DEFAULT_RIVALS = ("onnxruntime", "openvino", "litert", "iree", "stock")
 CHAIN_RIVALS = ("stock", "stock-unfused", "memcpy")

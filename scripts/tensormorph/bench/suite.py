@@ -27,6 +27,10 @@ OTHERS = (
     *("oddnet", "mobilenetv3", "densenet121", "inceptionv3", "shufflenetv2", "unet"),
     *("bert", "vit"),
 )
+OUTSIDE = (
+    *("convnext-tiny", "regnety", "resnext50", "distilbert-16", "distilbert-512", "vit-small"),
+    *("whisper-encoder", "wav2vec2"),
+)
 # With each one's file name in the MLPerf Tiny repository.
 TINY = {
     "tiny-resnet8-f32": "pretrainedResnet",
@@ -36,8 +40,8 @@ TINY = {
     "tiny-kws-int8": "kws_ref_model",
     "tiny-autoencoder-int8": "ad01_int8",
 }
-GROUPS = {"suite": (*SUITE, *TINY, CHAIN), "tiny": (*TINY,), "others": OTHERS}
-NAMES = (*SUITE, *TINY, *OTHERS, CHAIN)
+GROUPS = {"suite": (*SUITE, *TINY, CHAIN), "tiny": (*TINY,), "others": OTHERS, "outside": OUTSIDE}
+NAMES = (*SUITE, *TINY, *OTHERS, *OUTSIDE, CHAIN)
 
 _MODEL = "model.mlirbc"
 _BYTECODE = ["--emit-bytecode"]
@@ -62,6 +66,13 @@ def digest(parts: Iterable[str | Path]) -> str:
     return total.hexdigest()[:12]
 
 
+def _cached(path: Path, write: Callable[[Path], object]) -> Path:
+    if not path.exists():
+        with files.atomic_path(path) as staged:
+            write(staged)
+    return path
+
+
 @dataclass(frozen=True)
 class Case:
     """One network at one size."""
@@ -74,13 +85,16 @@ class Case:
     """The user's file, if the network is not one of ours."""
     onnx: Path | None = None
     """The user's own ONNX form of it."""
+    exports: Path | None = None
+    """Keeps what PyTorch alone decides, which a change to the imported graph leaves valid."""
 
     def cached(self, name: str, write: Callable[[Path], object]) -> Path:
         """The file `name` of this case, written first if need be."""
-        if not (self.folder / name).exists():
-            with files.atomic_path(self.folder / name) as staged:
-                write(staged)
-        return self.folder / name
+        return _cached(self.folder / name, write)
+
+    def exported(self, name: str, write: Callable[[Path], object]) -> Path:
+        """As `cached`, for a file that does not depend on the imported graph."""
+        return _cached((self.exports or self.folder) / name, write)
 
     @property
     def tosa(self) -> Path:
@@ -103,7 +117,7 @@ class Case:
         self, name: str, types: Sequence[graph.Type], make: Callable[[], Sequence[Array]]
     ) -> list[Array]:
         """Cached as bytes, because NumPy cannot save bfloat16."""
-        raw = self.cached(
+        raw = self.exported(
             name, lambda path: np.savez(path, *(np.frombuffer(x.tobytes(), "u1") for x in make()))
         )
         with np.load(raw) as saved:
@@ -135,7 +149,8 @@ class Case:
 
 @functools.lru_cache(maxsize=1)
 def network(name: str) -> Any:
-    return require("tensormorph.bench.networks", "bench").build(name)
+    module = "outside" if name in OUTSIDE else "networks"
+    return require(f"tensormorph.bench.{module}", "bench").build(name)
 
 
 def depthwise_chain() -> str:
@@ -167,7 +182,10 @@ def _imported(
             with files.atomic_path(folder / _MODEL) as staged:
                 shutil.copyfile(model, staged)
         link.parent.mkdir(exist_ok=True)
-        link.unlink(missing_ok=True)
+        # The same graph may have come with other layer names, which have just been replaced.
+        for other in [link, *link.parent.iterdir()]:
+            if other == link or other.resolve() == folder.resolve():
+                other.unlink(missing_ok=True)
         link.symlink_to(Path("..", folder.name))
     return link.resolve()
 
@@ -178,7 +196,7 @@ def from_file(
     cache: Path,
     batch: int | None = None,
     onnx: Path | None = None,
-    sizes: Mapping[str, int] | None = None,
+    sizes: Mapping[str, Any] | None = None,
 ) -> Case:
     """A model file. A dynamic batch is 1 unless `batch` says otherwise."""
 
@@ -194,7 +212,14 @@ def from_file(
         str((batch, sizes)),
         toolchain.plugin_path(),
     ]  # The plugin pins the batch.
-    return Case(name, _imported(name, cache, origin, load), kind, source, onnx)
+    case = Case(name, _imported(name, cache, origin, load), kind, source, onnx)
+    for index, tensor in enumerate(case.outline.function().inputs):
+        if not tensor.is_static:
+            raise TensorMorphError(
+                f"input {index} of {source} is {tensor}, but a benchmark runs at one size: "
+                "pin each open one with --size NAME=N"
+            )
+    return case
 
 
 def _find_tiny(name: str, folder: Path | None) -> Path:
@@ -221,8 +246,11 @@ def named(name: str, cache: Path, tiny_folder: Path | None) -> Case:
         return from_file(name, _find_tiny(name, tiny_folder), cache)
     if name == CHAIN:
         return Case(name, _imported(name, cache, [depthwise_chain()], load_chain), "mlir")
-    definitions = Path(__file__).with_name("networks.py")
-    return Case(name, _imported(name, cache, [definitions], load_network), "network")
+    modules = ["networks.py", *["outside.py"] * (name in OUTSIDE)]
+    origin: list[str | Path] = [Path(__file__).with_name(module) for module in modules]
+    origin += map(version_of, ("torch", "torchvision", "timm", "transformers"))
+    exports = cache / "exports" / f"{name}-{digest(origin)}"
+    return Case(name, _imported(name, cache, origin, load_network), "network", exports=exports)
 
 
 def expand(words: Sequence[str], have_tiny: bool) -> list[str]:

@@ -8,14 +8,25 @@ from pathlib import Path
 
 from tensormorph.bench import suite
 from tensormorph.bench.machine import Machine
-from tensormorph.bench.results import KERNELS_ONLY, OURS, Kernel, NetworkResult, Results
+from tensormorph.bench.results import (
+    FASTER_PEER,
+    KERNELS_ONLY,
+    OURS,
+    PEERS,
+    Kernel,
+    NetworkResult,
+    Results,
+)
 from tensormorph.bench.timing import format_seconds
+from tensormorph.building.kernels import printable
 from tensormorph.graph.summary import format_bytes
 from tensormorph.support import files
 
 TITLES = {
     OURS: "TensorMorph",
     "onnxruntime": "ONNX Runtime",
+    "openvino": "OpenVINO",
+    FASTER_PEER: "Faster of the two",
     "litert": "LiteRT",
     "iree": "IREE",
     "stock": "Stock",
@@ -23,10 +34,11 @@ TITLES = {
     "memcpy": "memcpy",
     KERNELS_ONLY: "Kernels alone",
 }
+_LONGEST_NAME = 90
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"([\\|<>*`\[\]&])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\|<>*`\[\]&])", r"\\\1", printable(" ".join(text.split())))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:
@@ -48,15 +60,18 @@ def ratio(value: float | None) -> str:
     return "" if value is None else f"{value:.{2 if value < 10 else 0}f}x"
 
 
+def _group(network: NetworkResult) -> str:
+    if network.name in suite.OUTSIDE:
+        return "outside f32"
+    return "other f32" if network.name in suite.OTHERS else "f32" if network.is_float else "int8"
+
+
 def groups(results: Results) -> dict[str, list[NetworkResult]]:
     """The networks that share a geometric mean."""
     found = defaultdict(list)
     for network in results.networks:
         if network.name != suite.CHAIN:
-            is_other = network.name in suite.OTHERS
-            found["other f32" if is_other else "f32" if network.is_float else "int8"].append(
-                network
-            )
+            found[_group(network)].append(network)
     return found
 
 
@@ -68,16 +83,40 @@ def mean_speedup(networks: Sequence[NetworkResult], rival: str, threads: int = 1
     return ratio(statistics.geometric_mean(ratios)) + coverage
 
 
+def peers_title(networks: Sequence[NetworkResult]) -> str:
+    """What FASTER_PEER stands for on these networks."""
+    names = [TITLES[peer] for peer in PEERS if any(each.seconds(peer) for each in networks)]
+    return "the faster of " * (len(names) > 1) + " and ".join(names)
+
+
+def _summary(results: Results) -> list[str]:
+    """The headline, over the float networks on which every peer ran."""
+    networks = [
+        each for each in results.networks if each.is_float and all(map(each.seconds, PEERS))
+    ]
+    if len(networks) < 2:
+        return []
+    lowest = min(networks, key=lambda each: each.speedup(FASTER_PEER) or 0)
+    return [
+        f"Against {peers_title(networks)}, on one thread and {len(networks)} f32 networks: "
+        f"{mean_speedup(networks, FASTER_PEER)} in the geometric mean, and "
+        f"{ratio(lowest.speedup(FASTER_PEER))} at the lowest ({_escaped(lowest.name)})."
+    ]
+
+
 def _time_cell(network: NetworkResult, contender: str, threads: int) -> str:
     seconds = network.seconds(contender, threads)
     if seconds is None:
         return ""
+    if contender == FASTER_PEER:
+        return ratio(network.speedup(contender, threads))
     note = "" if contender == OURS else f" ({ratio(network.speedup(contender, threads))})"
     return format_seconds(seconds) + note
 
 
 def _contenders(networks: Sequence[NetworkResult], threads: int) -> list[str]:
-    return [name for name in TITLES if any(each.seconds(name, threads) for each in networks)]
+    names = [name for name in TITLES if any(each.seconds(name, threads) for each in networks)]
+    return [name for name in names if name != FASTER_PEER or set(PEERS) <= set(names)]
 
 
 def _times(results: Results, threads: int) -> str:
@@ -127,7 +166,7 @@ def _errors(networks: Sequence[NetworkResult]) -> str:
         text = f"{error:.0e}" if network.is_float and error else f"{error:g}"
         return text if all(entry.matches for entry in entries) else f"{text} (differs)"
 
-    columns = [name for name in _contenders(networks, 1) if name != "memcpy"]
+    columns = [name for name in _contenders(networks, 1) if name not in ("memcpy", FASTER_PEER)]
     rows = ([each.name, *(cell(each, name) for name in columns)] for each in networks)
     return table(["Network", *(TITLES[name] for name in columns)], rows)
 
@@ -147,16 +186,23 @@ def _rates(kernels: Sequence[Kernel], network: NetworkResult, machine: Machine) 
     ]
 
 
-def _tail(location: str) -> str:
-    return location if len(location) <= 40 else f"...{location[-37:]}"
+def _shortened(name: str) -> str:
+    """Either end of a long name may be what tells it from the others."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 3]}...{name[-half:]}"
 
 
 def _each_kernel(network: NetworkResult, machine: Machine) -> str:
     rows = (
-        [_tail(kernel.location), kernel.description, *_rates([kernel], network, machine)]
+        [
+            _shortened(kernel.location),
+            kernel.kind,
+            kernel.description,
+            *_rates([kernel], network, machine),
+        ]
         for kernel in network.kernels
     )
-    return table(["Location", "Kernel", *_RATES], rows, text_columns=2)
+    return table(["Layer", "Kernel", "Description", *_RATES], rows, text_columns=3)
 
 
 def _kernel_kinds(results: Results) -> str:
@@ -183,6 +229,7 @@ def markdown(results: Results, *, each_kernel: bool = False) -> str:
         f"GFLOP/s and copies at {machine.bandwidth / 1e9:.0f} GB/s, read plus written. "
         f"Versions: {versions}.",
         "In brackets: the rival's time divided by TensorMorph's, so above 1x we are faster.",
+        *_summary(results),
     ]
     counts = sorted({entry.threads for network in networks for entry in network.entries})
     for threads in counts if groups(results) else []:

@@ -12,7 +12,12 @@ from tensormorph.importing.extras import require
 from tensormorph.support import files, toolchain
 from tensormorph.support.errors import TensorMorphError
 
-_PACKAGES = {"onnxruntime": "onnxruntime", "litert": "ai-edge-litert", "iree": "iree-base-compiler"}
+_PACKAGES = {
+    "onnxruntime": "onnxruntime",
+    "openvino": "openvino",
+    "litert": "ai-edge-litert",
+    "iree": "iree-base-compiler",
+}
 
 
 def _words(text: str) -> list[str]:
@@ -74,8 +79,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="turns for each contender (default: %(default)s)",
     )
     add("--cache", type=Path, metavar="FOLDER", help="(default: ~/.cache/tensormorph/bench)")
+    add("--kernels", action="store_true", help="list every kernel's time, even with --quick")
     depth = parser.add_mutually_exclusive_group().add_argument
-    depth("--kernels", action="store_true", help="list every kernel, as is done for one network")
     depth("--quick", action="store_true", help="time neither each kernel nor the rewrites' gain")
     depth("--prepare", action="store_true", help="only import the networks and build the rivals")
     depth("--op-counts", action="store_true", help="only count the ops that each pipeline leaves")
@@ -130,6 +135,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.thread_counts,
         arguments.rounds,
         breakdown=not arguments.quick,
+        time_kernels=arguments.kernels,
     )
     if arguments.op_counts:
         _show(arguments, "op-counts", op_counts.markdown(_cases(arguments), settings.options))
