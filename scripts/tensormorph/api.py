@@ -1,11 +1,12 @@
 """`tensormorph.compile`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tensormorph import building, running
-from tensormorph.importing import Request, models
+from tensormorph.importing import Pin, Request, models
 from tensormorph.support import files, targets
 from tensormorph.support.errors import TensorMorphError, as_our_errors
 from tensormorph.verification import Verifier
@@ -18,7 +19,9 @@ def compile(
     *,
     example_kwargs: Mapping[str, Any] | None = None,
     batch: int | None = None,
-    sizes: Mapping[str, int] | None = None,
+    sizes: Mapping[str, Pin] | None = None,
+    variable_sizes: bool = False,
+    dynamic_shapes: Any = None,
     function: str | None = None,
     target: str = building.Options.target,
     threads: int = building.Options.threads,
@@ -32,8 +35,9 @@ def compile(
 
     `module_or_path` is a `torch.nn.Module`, an exported program, an ONNX `ModelProto`, or the path
     of any file that the command reads. The examples trace a PyTorch module, and pin a file's open
-    sizes. With `output`, the library and its C header are also kept there. With `verify`, results
-    that differ from the source framework's are an error. The other options are the command's.
+    sizes unless `variable_sizes` is set. `dynamic_shapes` is as in `torch.export`, for a module.
+    With `output`, the library and its C header are also kept there. With `verify`, results that
+    differ from the source framework's are an error. The other options are the command's.
     """
     options = building.Options(target, threads, fp_mode, advisor, min_profit)
     if example_inputs is not None and not isinstance(example_inputs, list | tuple):
@@ -45,9 +49,12 @@ def compile(
         sizes or {},
         function=function,
         needs_static=True,
+        variable_sizes=variable_sizes,
+        dynamic_shapes=dynamic_shapes,
     )
     with files.scratch_folder() as folder:
         model = models.open_model(module_or_path, folder, request)
+        options = replace(options, variable_sizes=model.variable_sizes)
         if output:
             building.check_destination(Path(output), model.files)
         library = folder / (Path(output).name if output else "model.so")

@@ -71,7 +71,8 @@ def test_generated_ids_and_masks_are_valid_and_reach_their_ends(tensormorph, tmp
       y = Sum(a, b, m)
     }"""
     model = write_onnx(text, words=np.ones(3000, "f4"), kinds=np.ones(2, "f4"))
-    sets = trials.generate(graph.load(importing.load(model, workdir=tmp_path)).function(), None, 0)
+    function = graph.load(importing.load(model, workdir=tmp_path)).function()
+    sets = trials.Generator(function, None, 0, infinite=True).sets(function.inputs, ())
     for ids, types, mask in sets.values():
         assert 0 <= ids.min() < 1000 < ids.max() < 3000
         assert set(types.flat) == set(mask.flat) == {0, 1}

@@ -29,8 +29,6 @@ def agrees(model, *inputs, tolerance=1e-5):
 def test_sizes_are_pinned_by_name_or_by_example(tmp_path, capsys):
     model, library = saved(tmp_path / "net.onnx", embedder()), tmp_path / "net.so"
     words = ["compile", str(model), "-o", str(library)]
-    assert cli.main(words) == cli.EXIT_ERROR
-    assert "--size batch=N --size length=N" in capsys.readouterr().err
     assert cli.main([*words, "--size", "lenght=3"]) == cli.EXIT_ERROR
     assert "no size lenght (its open sizes: batch, length)" in capsys.readouterr().err
     assert cli.main([*words, "--size", "length=7", "--batch", "3", "--verify"]) == 0

@@ -39,9 +39,10 @@ def build(source: Source, output: Path, options: Options) -> Built:
     with files.scratch_folder() as folder:
         optimized = optimizer.optimize_to_file(source, folder, options)
         outline = optimized.outline
-        symbols.check_outline(outline)
-        names = symbols.new_names(outline, _symbol_prefix(output))
-        signatures = symbols.signatures_of(outline, names)
+        symbols.check_outline(outline, variable_sizes=options.variable_sizes)
+        prefix = _symbol_prefix(output)
+        names = symbols.new_names(outline, prefix)
+        signatures = symbols.with_contexts(symbols.signatures_of(outline, names), prefix)
         lowered = lowering.lower(optimized.tosa, names, folder, options)
         optimized.tosa.unlink()
         stored_bytes = lowered.weights.stat().st_size
@@ -60,8 +61,9 @@ def compile_module(module: graph.Module, output: Path, options: Options) -> list
     """Compile `module` as it is, renaming in it the functions that C cannot declare."""
     targets.find(options.target)
     outline = Outline.of(module)
-    symbols.check_outline(outline)
-    signatures = symbols.assign_symbols(module, _symbol_prefix(output))
+    symbols.check_outline(outline, variable_sizes=options.variable_sizes)
+    prefix = _symbol_prefix(output)
+    signatures = symbols.with_contexts(symbols.assign_symbols(module, prefix), prefix)
     with files.scratch_folder() as folder:
         lowered = lowering.lower(graph.print_generic(module), (), folder, options)
         linker.link_kernels(lowered, output, signatures, options, whole=_is_whole(outline))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from tensormorph.building import weights
+from tensormorph.building import contexts, weights
 from tensormorph.building.lowering import Lowered
 from tensormorph.building.options import Options
 from tensormorph.graph.syntax import quote
@@ -23,6 +23,8 @@ def _exports(signatures: list[Signature], target: str) -> str:
         for function in signatures
         if function.keeps_name_as_alias
     ]
+    if any(function.context for function in signatures):
+        lines.append(contexts.tables(signatures))
     return "\n".join(["", *lines, ""])
 
 
@@ -77,10 +79,12 @@ def link_kernels(
         flags.append("-Wl,--no-undefined")
     with progress.step("Compiling to machine code"):
         inputs = weights.linker_inputs(lowered.weights, target.clang_flags)
+        runtime = lowered.code.with_name("context.o")
         try:
-            link(lowered.code, output, signatures, [*inputs, *flags], options.target)
+            runtime.write_bytes(contexts.runtime_object(target.machine))
+            link(lowered.code, output, signatures, [*inputs, runtime, *flags], options.target)
         except toolchain.ToolError as error:
-            if target.is_cross and "linker command failed" in error.stderr:
+            if target.is_cross and re.search("linker command failed|file not found", error.stderr):
                 package = f"gcc-{target.machine.replace('_', '-')}-linux-gnu"
                 raise TensorMorphError(
                     f"linking for {options.target} needs a linker and C library for "

@@ -24,6 +24,8 @@ class Options:
     """Further options of `tosa-opt`, such as {"fuse-padding": False} or {"report": path}."""
     kernel_report: Path | None = None
     time_kernels: bool = False
+    variable_sizes: bool = True
+    """Whether a `?` in a function's arguments may stay, and is no error."""
 
     def with_pass_option(self, key: str, value: Option) -> "Options":
         return replace(self, pass_options={**self.pass_options, key: value})

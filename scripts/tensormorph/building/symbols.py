@@ -2,6 +2,7 @@
 
 import functools
 import re
+from dataclasses import replace
 
 from tensormorph.graph import DYNAMIC, Module
 from tensormorph.graph.outline import Declaration, Outline
@@ -60,22 +61,25 @@ def _free_symbol(wanted: str, taken: set[str]) -> str:
     return symbol
 
 
-def _check_exportable(function: Declaration) -> None:
+def _check_exportable(function: Declaration, variable_sizes: bool) -> None:
+    may_vary = any(DYNAMIC in value.shape for value in function.inputs)
     has_dynamic_batch = any(value.shape[:1] == (DYNAMIC,) for value in function.inputs)
     for role, types in (("input", function.inputs), ("output", function.outputs)):
         for index, value in enumerate(types):
             where = f"{role} {index} of {symbol_reference(function.name)} is {value}"
             if not value.is_tensor and (role == "output" or value.element not in _SCALAR_ARGUMENTS):
                 raise TensorMorphError(f"{where}, which compiled code cannot pass: use a tensor")
-            if value.is_static:
+            if value.is_static or (variable_sizes and may_vary and value.is_ranked):
                 continue
             advice = "give it a static shape in the model"
             if has_dynamic_batch and value.is_ranked and DYNAMIC not in value.shape[1:]:
                 advice = "pin the batch with --batch N"
+            if may_vary and value.is_ranked:
+                advice += ", or let the sizes vary with --variable-sizes"
             raise TensorMorphError(f"{where}, but compiled code needs static shapes: {advice}")
 
 
-def check_outline(outline: Outline) -> None:
+def check_outline(outline: Outline, *, variable_sizes: bool = False) -> None:
     """Raise an error that says why the module cannot become a library, if it cannot."""
     public = [function for function in outline.functions if function.is_public]
     if not public:
@@ -87,7 +91,7 @@ def check_outline(outline: Outline) -> None:
             "it again with its weights, without the --mlir-elide-* options"
         )
     for function in public:
-        _check_exportable(function)
+        _check_exportable(function, variable_sizes)
 
 
 def new_names(outline: Outline, prefix: str) -> list[str]:
@@ -106,6 +110,18 @@ def signatures_of(outline: Outline, names: list[str]) -> list[Signature]:
         for each, name in zip(outline.functions, names, strict=True)
         if each.is_public
     ]
+
+
+def with_contexts(signatures: list[Signature], library_prefix: str) -> list[Signature]:
+    """The context is PREFIX_context, with a number if a function's name starts like that."""
+    base = c_identifier(library_prefix)
+    base = f"model_{base}" if re.match(r"(omp|tensormorph)(_|$)", base) else base
+    taken = [name for each in signatures for name in (each.name, each.symbol)]
+    prefix, attempt = f"{base}_context", 1
+    while any(f"{name}_".startswith(f"{prefix}_") for name in taken):
+        attempt += 1
+        prefix = f"{base}_context{attempt}"
+    return [replace(each, context=prefix) for each in signatures]
 
 
 def check_compilable(module: Module) -> None:

@@ -33,12 +33,11 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or Path(f"{arguments.model.stem}.so")
     building.check_destination(output, [arguments.model, *arguments.inputs])
     header = building.header_path(output)
-    chosen = options.compile_options(arguments)
     given = arguments.inputs or arguments.seed is not None or arguments.tolerance is not None
     verifying = arguments.verify or given
     with options.open_model_to_run(arguments, None) as model, files.scratch_folder() as folder:
         building.check_destination(output, model.files)
-        library = folder / output.name
+        library, chosen = folder / output.name, options.options_for(model, arguments)
         built = building.build(model.tosa, library, chosen)
         if verifying:
             verifier = verify.verifier_for(model, arguments)
@@ -48,7 +47,10 @@ def run(arguments: argparse.Namespace) -> int:
         building.publish(library, output, built.signatures, chosen, keep=False)
     print(f"Wrote {output} and {header}")
     for function in built.signatures:
-        print(f"  {function.symbol}{function.type_text}")
+        if function.is_static:
+            print(f"  {function.symbol}{function.type_text}")
+        else:
+            print(f"  {function.name}{function.type_text}, through {function.context}_run")
     source, stored = map(decimal, (built.source_bytes, built.stored_bytes))
     print(f"Weights: {source} in the model, {stored} in the library")
     return 0

@@ -15,7 +15,10 @@ from tensormorph.verification import Verifier
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Without a model, it takes a small generated network. A dynamic batch is 1."
+    parser.epilog = (
+        "Without a model, it takes a small generated network. A dynamic batch is 1, and other "
+        "open sizes take typical values."
+    )
     options.add_model_arguments(parser, required=False)
     parser.add_argument("--save", type=Path, metavar="FILE", help="keep the generated network here")
     options.add_compile_arguments(parser)
@@ -43,7 +46,7 @@ def _print_times(model: Path, library: Path, verifier: Verifier, chosen: buildin
 
 
 def _demonstrate(model: Model, library: Path, arguments: argparse.Namespace) -> int:
-    chosen = options.compile_options(arguments)
+    chosen = dataclasses.replace(options.compile_options(arguments), variable_sizes=False)
     before = summary.summarize(graph.load(model.tosa, weights=False))
     optimized = building.optimize(model.tosa, chosen)
     print(summary.comparison_table(before, summary.summarize(optimized)), end="\n\n", flush=True)
@@ -63,5 +66,5 @@ def run(arguments: argparse.Namespace) -> int:
             files.write_text(arguments.model, example.network())
         elif arguments.save:
             raise TensorMorphError("--save keeps the generated network, so it takes no model")
-        with options.open_model_to_run(arguments, default_batch=1) as model:
+        with options.open_model_to_run(arguments, default_batch=1, pins_the_rest=True) as model:
             return _demonstrate(model, folder / "example.so", arguments)

@@ -4,11 +4,12 @@ import argparse
 import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tensormorph import building
-from tensormorph.importing import Request, file_kind, models
+from tensormorph.importing import Pin, Request, file_kind, models
 from tensormorph.support import files, targets
 from tensormorph.verification import inputs
 
@@ -42,11 +43,14 @@ def _pass_option(text: str) -> tuple[str, str]:
     return key, value
 
 
-def _size(text: str) -> tuple[str, int]:
+def _size(text: str) -> tuple[str, Pin]:
     name, _, value = text.rpartition("=")
     if not name:
-        raise argparse.ArgumentTypeError(f"expected NAME=N, not '{text}'")
-    return name.strip(), whole_number(1)(value.strip())
+        raise argparse.ArgumentTypeError(f"expected NAME=N or NAME=LO..HI, not '{text}'")
+    low, is_range, high = (part.strip() for part in value.partition(".."))
+    if is_range:
+        return name.strip(), (whole_number(0)(low), whole_number(1)(high))
+    return name.strip(), whole_number(1)(low)
 
 
 def add_size_argument(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +61,7 @@ def add_size_argument(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=N",
-        help="pin a symbolic size of an ONNX or TFLite model; may be repeated",
+        help="pin one of the model's open sizes, or bound it with NAME=LO..HI; may be repeated",
     )
 
 
@@ -71,6 +75,11 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, required: bool = Tru
     parser.add_argument("--batch", type=whole_number(1), metavar="N", help="pin a dynamic batch")
     add_size_argument(parser)
     parser.add_argument(
+        "--variable-sizes",
+        action="store_true",
+        help="let the open sizes of a PyTorch, TFLite or TOSA model vary, as those of ONNX do",
+    )
+    parser.add_argument(
         "--function", metavar="NAME", help="take this public function, or TFLite signature, alone"
     )
 
@@ -79,7 +88,11 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, required: bool = Tru
 def open_model(arguments: argparse.Namespace, **more: Any) -> Iterator[models.Model]:
     """The imported model, which lasts as long as the block. `more` goes into its request."""
     request = Request(
-        batch=arguments.batch, sizes=dict(arguments.sizes), function=arguments.function, **more
+        batch=arguments.batch,
+        sizes=dict(arguments.sizes),
+        function=arguments.function,
+        variable_sizes=getattr(arguments, "variable_sizes", False),
+        **more,
     )
     with files.scratch_folder() as folder:
         model = models.open_model(arguments.model, folder, request)
@@ -89,9 +102,9 @@ def open_model(arguments: argparse.Namespace, **more: Any) -> Iterator[models.Mo
 
 
 def open_model_to_run(
-    arguments: argparse.Namespace, default_batch: int | None
+    arguments: argparse.Namespace, default_batch: int | None, **more: Any
 ) -> AbstractContextManager[models.Model]:
-    """As `open_model`, with static shapes where they can be had."""
+    """As `open_model`, with the sizes settled that are not to vary."""
     # A program keeps the shapes that it was saved with.
     paths = arguments.inputs if file_kind(arguments.model) != "torch" else []
     named = [pair for path in paths for pair in inputs.read_named(path)]
@@ -101,6 +114,7 @@ def open_model_to_run(
         example_names=[name for name, _ in named],
         default_batch=default_batch,
         needs_static=True,
+        **more,
     )
 
 
@@ -159,6 +173,10 @@ def compile_options(arguments: argparse.Namespace) -> building.Options:
         min_profit=arguments.min_profit,
         pass_options=dict(arguments.pass_option),
     )
+
+
+def options_for(model: models.Model, arguments: argparse.Namespace) -> building.Options:
+    return replace(compile_options(arguments), variable_sizes=model.variable_sizes)
 
 
 def check_spares_model(arguments: argparse.Namespace, output: Path) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tensormorph import building
 from tensormorph.cli import EXIT_DIFFERENT, options
+from tensormorph.importing import file_kind
 from tensormorph.importing.models import Model
 from tensormorph.support import files, targets
 from tensormorph.verification import Verifier
@@ -61,11 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    chosen = options.compile_options(arguments)
+    # The sizes of an ONNX model vary, as they would in its library.
+    batch = None if file_kind(arguments.model) == "onnx" else 1
     with (
-        options.open_model_to_run(arguments, default_batch=1) as model,
+        options.open_model_to_run(arguments, default_batch=batch) as model,
         files.scratch_folder() as folder,
     ):
+        chosen = options.options_for(model, arguments)
         building.compile_library(model.tosa, folder / "model.so", chosen)
         verifier = verifier_for(model, arguments)
         return 0 if check_and_print(verifier, folder / "model.so", chosen) else EXIT_DIFFERENT

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tensormorph.graph import Array, Function
+from tensormorph.graph.sizes import Axis, VariableSize
 from tensormorph.graph.types import numpy_type
 from tensormorph.support.errors import TensorMorphError
 
@@ -42,7 +43,7 @@ class Port:
         return path_text(self.path)
 
     def stored(self, array: Array) -> Array:
-        if array.dtype.name != self.dtype:
+        if self.dtype is None or array.dtype.name != self.dtype:
             return array
         return (
             np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array.view("u1")
@@ -73,6 +74,9 @@ class Interface:
     """The arguments that are no tensors, with the `repr` that was compiled in."""
     quantizes: bool = False
     """Whether computed floats are rounded to steps, which any change of rounding can tip."""
+    sizes: list[VariableSize] = field(default_factory=list)
+    axes: list[Axis] = field(default_factory=list)
+    """Those that were variable on import."""
 
     @staticmethod
     def plain(inputs: int, outputs: int) -> "Interface":
@@ -84,7 +88,9 @@ class Interface:
     def from_data(data: Mapping[str, Any]) -> "Interface":
         inputs, outputs = ([Port(**port) for port in data[key]] for key in ("inputs", "outputs"))
         fixed = [(path, text) for path, text in data["fixed"]]
-        return Interface(inputs, outputs, data["parameters"], fixed, data["quantizes"])
+        sizes = [VariableSize(**size) for size in data.get("sizes", ())]
+        axes = [Axis(**axis) for axis in data.get("axes", ())]
+        return Interface(inputs, outputs, data["parameters"], fixed, data["quantizes"], sizes, axes)
 
     @staticmethod
     def of(function: Function) -> "Interface":

@@ -4,7 +4,7 @@ import functools
 import importlib
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -121,6 +121,11 @@ class Type:
     @property
     def is_static(self) -> bool:
         return self.is_ranked and DYNAMIC not in self.shape
+
+    def admits(self, shape: Sequence[int]) -> bool:
+        """Whether a tensor of this type can have that shape."""
+        pairs = zip(self.shape, shape, strict=False)
+        return len(shape) == len(self.shape) and all(own in (DYNAMIC, n) for own, n in pairs)
 
     @property
     def size(self) -> int:

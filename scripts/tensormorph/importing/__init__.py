@@ -12,13 +12,14 @@ import numpy as np
 from tensormorph import graph
 from tensormorph.importing import versions
 from tensormorph.importing.extras import require
+from tensormorph.importing.open_sizes import Pin
 from tensormorph.importing.refusals import Refusals
 from tensormorph.importing.source import Request, Source
 from tensormorph.importing.writer import Writer, save
 from tensormorph.support import progress, toolchain
 from tensormorph.support.errors import TensorMorphError
 
-__all__ = ["Request", "Source", "convert", "file_kind", "load", "open_sources"]
+__all__ = ["Pin", "Request", "Source", "convert", "file_kind", "load", "open_sources"]
 
 Kind = Literal["mlir", "onnx", "tflite", "torch"]
 
@@ -67,7 +68,10 @@ def kind_of(model: object) -> Kind:
 
 def open_sources(model: object, request: Request) -> Mapping[str, Source]:
     """The model's functions in its framework's terms. An MLIR file has none."""
-    if (kind := kind_of(model)) == "mlir":
+    kind = kind_of(model)
+    if request.dynamic_shapes is not None and kind != "torch":
+        raise TensorMorphError("dynamic_shapes is for a PyTorch module: use variable_sizes=True")
+    if kind == "mlir":
         return {}
     with progress.step("Reading the model"):
         reader = require(f"tensormorph.importing.{_READERS[kind]}.source", kind)
@@ -106,9 +110,12 @@ def settling_passes(request: Request, batch: int | None = None) -> list[str]:
 def _convert_mlir(path: Path, request: Request, output: Path) -> None:
     if request.sizes:
         raise TensorMorphError(
-            "the sizes of an MLIR file have no names: pin its batch with --batch"
+            "the sizes of an MLIR file have no names: pin its batch with --batch, or keep them all "
+            "with --variable-sizes"
         )
-    batch = request.batch or _batch_of(path, request, output) or request.default_batch
+    batch = request.batch
+    if not request.variable_sizes or request.pins_the_rest:
+        batch = batch or _batch_of(path, request, output) or request.default_batch
     passes = settling_passes(request, batch)
     versions.convert(path, output, str(path), passes, to_compile=request.needs_static)
 
@@ -139,7 +146,8 @@ def load(
     batch: int | None = None,
     workdir: Path | None = None,
     *,
-    sizes: Mapping[str, int] | None = None,
+    sizes: Mapping[str, Pin] | None = None,
+    variable_sizes: bool = False,
 ) -> Path:
     """Import a model and return the path of its TOSA bytecode, in a new folder under `workdir`.
 
@@ -149,5 +157,5 @@ def load(
     """
     if example_inputs is not None and hasattr(example_inputs, "shape"):
         example_inputs = [example_inputs]
-    request = Request(example_inputs, batch=batch, sizes=sizes or {})
+    request = Request(example_inputs, batch=batch, sizes=sizes or {}, variable_sizes=variable_sizes)
     return convert(source, open_sources(source, request), request, workdir)

@@ -16,6 +16,8 @@ class Model:
     """Of each function. Empty for a model that was MLIR to begin with."""
     files: Sequence[Path]
     """The user's own, which no output may replace."""
+    variable_sizes: bool = True
+    """Whether the sizes that are still open are meant to vary."""
 
 
 def open_model(given: object, folder: Path, request: Request) -> Model:
@@ -24,7 +26,7 @@ def open_model(given: object, folder: Path, request: Request) -> Model:
     tosa = importing.convert(given, sources, request, folder)
     if sources:
         return Model(tosa, sources, next(iter(sources.values())).files)
-    return Model(tosa, {}, [Path(str(importing.path_of(given)))])
+    return Model(tosa, {}, [Path(str(importing.path_of(given)))], request.variable_sizes)
 
 
 def prepare(

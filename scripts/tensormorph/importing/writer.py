@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from tensormorph.graph import element_of, interface
+from tensormorph.graph import Array, element_of, interface
+from tensormorph.graph import sizes as variable_sizes
 from tensormorph.graph.interface import Interface, Port
+from tensormorph.graph.sizes import Axis, VariableSize
 from tensormorph.graph.syntax import quote
 from tensormorph.importing.refusals import Refusals, UnsupportedError
 from tensormorph.importing.spellings import sizes
 from tensormorph.importing.spellings.fourier import Complex
 from tensormorph.importing.spellings.program import Program, Value, is_packed, signless, tensor_type
 from tensormorph.importing.spellings.sizes import Size
-from tensormorph.importing.spellings.tensor import DType, Tensor, op
+from tensormorph.importing.spellings.tensor import DType, Tensor, constant, op
 from tensormorph.importing.weights import WeightsFile, weights_beside
 from tensormorph.support import toolchain
 
@@ -44,6 +46,11 @@ def _outer_element(dtype: DType) -> str:
     return "ui8" if is_packed(dtype) else element_of(dtype)
 
 
+def _variable_name(name: str) -> str:
+    """Variables and functions share one table of symbols."""
+    return f"state.{name}"
+
+
 class Writer:
     def __init__(self, refusals: Refusals) -> None:
         self.program = Program()
@@ -55,6 +62,22 @@ class Writer:
         if path[0] not in self.interface.parameters:
             self.interface.parameters.append(str(path[0]))
 
+    def _describe_axes(self, shape: Sequence[Size]) -> None:
+        """Of the last input. One that is no a * s + b gets a size of its own."""
+        number = len(self.interface.inputs) - 1
+        for index, length in enumerate(shape):
+            if sizes.is_static(length):
+                continue
+            symbol, scale, offset = sizes.linear_form(length) or (None, 1, 0)
+            if not (size := self.program.ranges.get(symbol)):
+                typical = length.subs({s: each.typical for s, each in self.program.ranges.items()})
+                name = f"{self.interface.inputs[number].name}_{index}"
+                typical = max(int(typical), 1) if sizes.is_static(typical) else 1
+                size, scale, offset = VariableSize(name, typical=typical), 1, 0
+            if size not in self.interface.sizes:
+                self.interface.sizes.append(size)
+            self.interface.axes.append(Axis(number, index, size.name, scale, offset))
+
     def input(self, path: interface.Path, shape: Sequence[Size], dtype: DType) -> Tensor:
         """Complex numbers come as a last axis of two."""
         self.parameter(path)
@@ -64,6 +87,7 @@ class Writer:
         )
         if is_complex:
             shape, dtype = (*shape, 2), np.finfo(dtype).dtype
+        self._describe_axes(shape)
         argument = self.program.argument(shape, _outer_element(dtype))
         x = Tensor(tuple(shape), dtype, argument.name)
         if _outer_element(dtype) != signless(dtype) or x.size == 0:
@@ -81,6 +105,26 @@ class Writer:
         self.interface.outputs.append(Port([name], x.dtype.name if is_packed(x.dtype) else shown))
         self._results.append(value)
 
+    def read_state(self, name: str, initial: Array) -> Tensor | Complex:
+        """A tensor that lasts from call to call, as it is when the call starts."""
+        if initial.dtype.kind == "c":
+            pairs = self.read_state(name, np.stack([initial.real, initial.imag], -1))
+            assert isinstance(pairs, Tensor)
+            return Complex.from_pairs(pairs)
+        if initial.size == 0:
+            return constant(initial)
+        value = self.program.read_variable(_variable_name(name), initial)
+        return Tensor(initial.shape, initial.dtype, value.name)
+
+    def write_state(self, name: str, x: Tensor | Complex, initial: Array) -> None:
+        """What the next call finds."""
+        parts = x.pairs() if isinstance(x, Complex) else x
+        dtype = np.finfo(initial.dtype).dtype if isinstance(x, Complex) else initial.dtype
+        if parts.shape != (*initial.shape, *[2] * isinstance(x, Complex)):
+            raise UnsupportedError(f"its shape would change from {initial.shape} to {parts.shape}")
+        if initial.size:
+            self.program.write_variable(_variable_name(name), parts.to(dtype).ssa)
+
     def text(self, name: str, weights: WeightsFile) -> str:
         limits = self.program.index_limits
         inputs = [
@@ -88,6 +132,9 @@ class Writer:
         ]
         described = replace(self.interface, inputs=inputs, quantizes=self.program.quantizes)
         attributes = {interface.ATTRIBUTE: quote(json.dumps(described.to_data()))}
+        if described.axes:
+            text = variable_sizes.attribute_text(described.sizes, described.axes)
+            attributes[variable_sizes.ATTRIBUTE] = text
         return self.program.finish(name, self._results, attributes, weights)
 
 
@@ -95,8 +142,12 @@ def save(functions: Mapping[str, Writer], output: Path, passes: Sequence[str] = 
     declarations = sorted(
         {each for writer in functions.values() for each in writer.program.declarations}
     )
+    variables = dict(
+        entry for writer in functions.values() for entry in writer.program.variables.items()
+    )
     with weights_beside(output) as weights:
-        texts = [writer.text(name, weights) for name, writer in functions.items()]
+        texts = list(variables.values())
+        texts += [writer.text(name, weights) for name, writer in functions.items()]
         texts += [f"func.func private {each}" for each in declarations]
         loading = toolchain.pass_with_options("tensormorph-load-weights", {"file": weights.path})
         flags = ["--emit-bytecode"]

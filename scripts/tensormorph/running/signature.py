@@ -15,7 +15,7 @@ TABLE_SYMBOL = "tensormorph_signatures"
 """Every library exports this JSON string, so that it can be called without its model."""
 
 _FORMAT = "tensormorph-signatures"
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,18 @@ class Signature:
     inputs: tuple[Type, ...]
     outputs: tuple[Type, ...]
     interface: Interface = field(default_factory=Interface, compare=False)
+    context: str = field(default="", compare=False)
+    """What the names of its library's context functions start with, if there are any."""
 
     def __post_init__(self) -> None:
         if self.interface == Interface():
             object.__setattr__(
                 self, "interface", Interface.plain(len(self.inputs), len(self.outputs))
             )
+
+    @property
+    def is_static(self) -> bool:
+        return all(value.is_static for value in self.inputs + self.outputs)
 
     @property
     def error_symbol(self) -> str:
@@ -47,7 +53,8 @@ class Signature:
     def keeps_name_as_alias(self) -> bool:
         """Whether a renamed function can also be exported under its own name, for dlsym."""
         linkable = re.fullmatch(r"(?!llvm\.|omp_|tensormorph_)[A-Za-z][\w.$-]*", self.name, re.A)
-        return self.name != self.symbol and bool(linkable) and not in_c_library(self.name)
+        is_plain = self.is_static and self.name != self.symbol
+        return is_plain and bool(linkable) and not in_c_library(self.name)
 
 
 @functools.cache
@@ -67,6 +74,7 @@ def to_json(signatures: list[Signature], target: str) -> str:
             "inputs": [str(value) for value in signature.inputs],
             "outputs": [str(value) for value in signature.outputs],
             "interface": signature.interface.to_data(),
+            "context": signature.context,
         }
         for signature in signatures
     ]
@@ -89,6 +97,7 @@ def from_json(text: bytes) -> tuple[list[Signature], str]:
             tuple(map(Type.parse, function["inputs"])),
             tuple(map(Type.parse, function["outputs"])),
             Interface.from_data(function["interface"]) if "interface" in function else Interface(),
+            function.get("context", ""),
         )
         for function in table["functions"]
     ]

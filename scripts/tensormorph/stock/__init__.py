@@ -4,12 +4,13 @@ It needs no plugin. It is the reference that `verify` trusts and the baseline th
 """
 
 import platform
+from collections.abc import Sequence
 from pathlib import Path
 
 from tensormorph import graph, running
 from tensormorph.building import linker, symbols
 from tensormorph.running.signature import Signature
-from tensormorph.stock import prepare, splitting
+from tensormorph.stock import pinning, prepare, splitting
 from tensormorph.support import files, progress, toolchain
 from tensormorph.support.toolchain import Source
 
@@ -123,6 +124,16 @@ def compile_library(
         toolchain.run_pipeline(graph.print_generic(module), passes, lowered, plugin=False)
         linker.link(lowered, output, signatures, arguments)
     return signatures
+
+
+def compile_reference(source: Path, output: Path, calls: Sequence[pinning.Call]) -> None:
+    """A library for these calls. With variable sizes, it has a `pinning.copy_name` for each."""
+
+    def build(model: Source) -> Path:
+        compile_library(model, output, reference=True)
+        return output
+
+    build(pinning.pinned(source, calls, build))
 
 
 def load(

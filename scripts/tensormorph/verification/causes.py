@@ -2,13 +2,15 @@
 
 import bisect
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tensormorph import building, stock
 from tensormorph.building import report
 from tensormorph.support import files, progress, toolchain
+from tensormorph.support.isolation import CrashError
+from tensormorph.verification.execution import Arrays
 from tensormorph.verification.outcome import Outcome
 
 
@@ -18,6 +20,8 @@ class Search:
     options: building.Options
     check: Callable[[Path], Outcome]
     """Compares a library with the reference."""
+    calls: Sequence[Arrays] = ()
+    """Those that `check` makes."""
 
     def import_differs(self) -> bool:
         """Whether the graph as imported differs under two back ends, for either may be at fault."""
@@ -39,8 +43,8 @@ class Search:
             rewritten, library = folder / "rewritten.mlirbc", folder / "rewritten.so"
             try:
                 toolchain.run_pipeline(self.model, passes, rewritten, flags=["--emit-bytecode"])
-                stock.compile_library(rewritten, library, reference=True)
-            except toolchain.ToolError:
+                stock.compile_reference(rewritten, library, self.calls)
+            except (toolchain.ToolError, CrashError):
                 return Outcome({}, crashed=True)
             return self.check(library)
 

@@ -69,7 +69,7 @@ def read_named(path: Path) -> list[tuple[str, Array]]:
 
 def _converted(array: Array, tensor: Type, origin: str) -> Array:
     """Floats may round, since NumPy saves doubles by default. Any other change is an error."""
-    if array.shape != tensor.shape:
+    if not tensor.admits(array.shape):
         raise TensorMorphError(f"{origin} has shape {array.shape}, but the model takes {tensor}")
     if array.dtype.kind == "V" and array.itemsize == tensor.dtype.itemsize and tensor.is_float:
         return array.view(tensor.dtype)  # How NumPy saves bfloat16.

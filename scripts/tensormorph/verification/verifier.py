@@ -1,5 +1,6 @@
 """Compares libraries that were compiled from one model with its reference."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from tensormorph.support.isolation import CrashError
 from tensormorph.verification import inputs, references
 from tensormorph.verification.causes import Search
 from tensormorph.verification.comparison import QUANTIZING_TOLERANCE, compare, default_tolerance
-from tensormorph.verification.execution import run_apart
+from tensormorph.verification.execution import Arrays, run_apart
 from tensormorph.verification.outcome import Outcome
-from tensormorph.verification.references import Trial
+from tensormorph.verification.planning import Trial
 
 
 class Verifier:
@@ -47,9 +48,14 @@ class Verifier:
         self.trials = (
             references.ask_sources(sources, outline, given, seed)
             if sources
-            else [references.ask_stock(model, outline, given, seed)]
+            else references.ask_stock(model, outline, given, seed)
         )
-        self.inputs, self.expected = self.trials[0].inputs, self.trials[0].expected
+        self.inputs: Arrays = {}
+        self.expected: Arrays = {}
+        """Of each function's first trial."""
+        for trial in reversed(self.trials):
+            self.inputs |= trial.inputs
+            self.expected |= trial.expected
 
     @property
     def reference(self) -> str:
@@ -57,7 +63,7 @@ class Verifier:
 
     def _check_trial(self, library: Path, trial: Trial) -> Outcome:
         try:
-            actual = run_apart(library, trial.inputs)
+            actual = run_apart(library, trial.inputs, trial.earlier)
         except CrashError:
             return Outcome({}, True, trial.label)
         except TensorMorphError as error:
@@ -98,13 +104,15 @@ class Verifier:
         """What was compared with what, and how closely."""
         exactly = "quantized values and floats" if self.quantizes else "integers exactly, floats"
         standard = f"{exactly} within {self.tolerance:g} of each output's largest value"
-        labels = outcome.inputs or ", ".join(trial.label for trial in self.trials)
+        kinds = (re.sub(r"call \d+ of .*", "a sequence of calls", t.label) for t in self.trials)
+        labels = outcome.inputs or ", ".join(dict.fromkeys(kinds))
         verb = "Verified against" if outcome.matches else "FAILED to match"
         return f"{verb} {self.reference}{f' on {labels}' if labels else ''}: {standard}."
 
     def find_cause(self, options: building.Options) -> str:
         """Say whether the import, a rewrite or the kernels make the values differ."""
-        search = Search(self.model, options, self.check)
+        calls = [call for trial in self.trials for call in (*trial.earlier, trial.inputs)]
+        search = Search(self.model, options, self.check, calls)
         if self.sources and search.import_differs():
             return (
                 f"The import causes the difference: the graph differs from {self.reference} before "

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 
 from tensormorph.graph import Array
+from tensormorph.graph.sizes import name_by_place
 from tensormorph.importing.extras import require
 from tensormorph.importing.onnx import loading
 from tensormorph.importing.onnx.reader import Reader, Scope
@@ -24,7 +25,7 @@ def _declared_shape(port: onnx.ValueInfoProto) -> DeclaredShape:
     return [
         dim.dim_value
         if dim.HasField("dim_value") and dim.dim_value >= 0
-        else dim.dim_param.strip("?") or (f"{port.name}_{axis}" if axis else "batch")
+        else dim.dim_param.strip("?") or name_by_place(port.name, axis)
         for axis, dim in enumerate(port.type.tensor_type.shape.dim)
     ]
 

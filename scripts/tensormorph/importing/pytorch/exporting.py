@@ -9,6 +9,7 @@ import torch
 from torch.export import ExportedProgram
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
+from tensormorph.importing.pytorch import state
 from tensormorph.importing.pytorch.values import to_torch
 from tensormorph.importing.source import Request
 from tensormorph.support.errors import TensorMorphError, first_line
@@ -87,12 +88,16 @@ def export(model: object, request: Request) -> tuple[ExportedProgram, Call | Non
             f"cannot import an object of type {type(model).__name__}: "
             "pass a path, a torch.nn.Module, an ExportedProgram or an ONNX ModelProto"
         )
-    if request.sizes:
-        raise TensorMorphError("a PyTorch model takes its sizes from example inputs, or --batch")
+    if request.dynamic_shapes is not None and isinstance(model, ExportedProgram):
+        raise TensorMorphError(
+            "dynamic_shapes is for a module: a program keeps its own with variable_sizes=True"
+        )
     call, batch = _given_call(model, request), request.batch
     if isinstance(model, ExportedProgram):
         is_as_saved = call is None and batch is None
-        if is_as_saved and (request.keeps_symbols or not model.range_constraints):
+        if model.range_constraints and (request.variable_sizes or request.sizes):
+            return model, call or model.example_inputs
+        if is_as_saved and not model.range_constraints:
             return model, model.example_inputs
         if (call := call or model.example_inputs) is None:
             raise TensorMorphError("the program was saved without example inputs: pass some")
@@ -100,15 +105,21 @@ def export(model: object, request: Request) -> tuple[ExportedProgram, Call | Non
         model = model.module()
     elif call is None:
         raise TensorMorphError("a PyTorch module needs example_inputs, to fix its shapes")
-    elif batch is not None:
+    elif request.dynamic_shapes is None and (request.variable_sizes or request.sizes):
+        raise TensorMorphError(
+            "a PyTorch module takes its sizes from example inputs: say with dynamic_shapes= "
+            "which of them vary"
+        )
+    elif batch is not None and request.dynamic_shapes is None:
         call = tree_map_only(torch.Tensor, lambda x: _resized(x, batch), call)
     # Compiled code takes dense buffers, and one tensor that is given twice is still two inputs.
     dense = torch.contiguous_format
     call = tree_map_only(torch.Tensor, lambda x: x.detach().clone(memory_format=dense), call)
     assert call is not None
     try:
-        with torch.no_grad():
-            return torch.export.export(model, *call), call
+        # Tracing runs for real an in-place op whose operands are all the module's own tensors.
+        with torch.no_grad(), state.restored(model, state.small_tensors(model)):
+            return torch.export.export(model, *call, dynamic_shapes=request.dynamic_shapes), call
     except Exception as error:
         raise TensorMorphError(
             f"torch.export failed with {type(error).__name__}: {first_line(error)}"

@@ -13,6 +13,7 @@ from tensormorph.graph.types import numpy_type
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import sizes
 from tensormorph.importing.spellings.fourier import Complex
+from tensormorph.importing.spellings.program import current
 from tensormorph.importing.spellings.tensor import DType, Tensor, constant
 
 _SIZE_FUNCTIONS = {
@@ -73,8 +74,9 @@ def size_of(size: int | torch.SymInt) -> sizes.Size:
         return size
     if depends_on_data(size):
         raise UnsupportedError("the shape of its result depends on the data")
+    settled = size.node.expr.xreplace(current().foreign_sizes)
     return sizes.simplified(
-        size.node.expr.replace(
+        settled.replace(
             lambda part: (
                 isinstance(part, sympy.Basic)
                 and type(part).__module__.startswith("torch")

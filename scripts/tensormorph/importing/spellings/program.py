@@ -13,9 +13,10 @@ import numpy as np
 from tensormorph.graph import DYNAMIC, Array, Type, element_of
 from tensormorph.graph.attributes import dense
 from tensormorph.graph.builder import scalar
+from tensormorph.graph.sizes import VariableSize
 from tensormorph.graph.syntax import quote, symbol_reference
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings.sizes import Size, is_static
+from tensormorph.importing.spellings.sizes import Size, is_static, linear_form, symbol
 from tensormorph.importing.weights import WeightsFile
 
 _LARGEST_INLINE = 32  # Elements.
@@ -75,6 +76,16 @@ def _identity(array: Array) -> object:
     return place, array.dtype, array.shape, array.strides
 
 
+def _literal(array: Array) -> str:
+    """The attribute that holds the array's values."""
+    element = signless(array.dtype)
+    value_type = tensor_type(array.shape, element)
+    stored = array.view(f"i{array.itemsize}") if element[0] == "i" and element != "i1" else array
+    if array.size == 1 or not any(array.strides):
+        return f"dense<{scalar(stored.flat[0], element).partition(' ')[0]}> : {value_type}"
+    return dense(stored, Type.parse(value_type))
+
+
 def _terminator(name: str, values: Sequence[Value]) -> str:
     names, types = (", ".join(getattr(v, field) for v in values) for field in ("name", "type"))
     return f'"{name}"({names}) : ({types}) -> ()'
@@ -94,7 +105,14 @@ class Program:
         """For an argument that is used as an index, the size of the smallest axis it indexes."""
         self.quantizes = False
         """Whether computed floats are rounded to steps, which any change of rounding can tip."""
+        self.variables: dict[str, str] = {}
+        """The declaration of each one that the function uses, by its name."""
+        self.ranges: dict[Size, VariableSize] = {}
+        """For each size symbol."""
+        self.foreign_sizes: dict[Size, Size] = {}
+        """A framework's own symbols, as our symbols or as the values that they are pinned to."""
         self._count = 0
+        self._writes: list[str] = []
         self._blocks: list[list[_Statement]] = [[]]
         self._constants: dict[object, Value] = {}
         self._weights: dict[str, tuple[Array, str]] = {}
@@ -120,6 +138,31 @@ class Program:
         for axis, size in enumerate(shape):
             self._axes.setdefault(size, (value, axis))
         return value
+
+    def size(self, settled: int | VariableSize) -> Size:
+        """The number, or a symbol for the variable size."""
+        if isinstance(settled, int):
+            return settled
+        made = symbol(settled.name, may_be_zero=settled.low == 0)
+        self.ranges[made] = settled
+        return made
+
+    def read_variable(self, name: str, initial: Array) -> Value:
+        """What the last call left in a variable. It is declared here."""
+        if not np.ascontiguousarray(initial).reshape(-1).view(np.uint8).any():
+            initial = np.broadcast_to(np.zeros((), initial.dtype), initial.shape)
+        reference = symbol_reference(name)
+        self.variables[name] = f"tosa.variable {reference} = {_literal(initial)}"
+        value_type = tensor_type(initial.shape, signless(initial.dtype))
+        text = f"tosa.variable_read {reference} : {value_type}"
+        return self.statement(text, [value_type], depth=0)[0]
+
+    def write_variable(self, name: str, value: Value) -> None:
+        """At the end of the function."""
+        reference = symbol_reference(name)
+        self._writes.append(
+            f"tosa.variable_write {reference}, {value.name} : {value.type} loc({quote(name)})"
+        )
 
     def statement(self, text: str, types: Sequence[str], depth: int = -1) -> list[Value]:
         """Any op, as the text after its results."""
@@ -174,24 +217,17 @@ class Program:
         return self._constants[text]
 
     def constant(self, array: Array) -> Value:
-        element = signless(array.dtype)
-        value_type = tensor_type(array.shape, element)
-        stored = (
-            array.view(f"i{array.itemsize}") if element[0] == "i" and element != "i1" else array
-        )
+        value_type = tensor_type(array.shape, signless(array.dtype))
         if array.size == 0:
             return self._once(f"tensor.empty() : {value_type}", value_type)
-        if array.size == 1 or not any(array.strides):
-            values = f"dense<{scalar(stored.flat[0], element).partition(' ')[0]}> : {value_type}"
-        elif array.size <= _LARGEST_INLINE:
-            values = dense(stored, Type.parse(value_type))
-        else:
-            key = array.ctypes.data, array.strides, value_type
-            if key not in self._constants:
-                [value] = self.statement("weights", [value_type], depth=0)
-                self._constants[key], self._weights[value.name] = value, (array, value_type)
-            return self._constants[key]
-        return self._once(f'"tosa.const"() {{values = {values}}} : () -> {value_type}', value_type)
+        if array.size <= _LARGEST_INLINE or not any(array.strides):
+            text = f'"tosa.const"() {{values = {_literal(array)}}} : () -> {value_type}'
+            return self._once(text, value_type)
+        key = array.ctypes.data, array.strides, value_type
+        if key not in self._constants:
+            [value] = self.statement("weights", [value_type], depth=0)
+            self._constants[key], self._weights[value.name] = value, (array, value_type)
+        return self._constants[key]
 
     def derived(self, compute: Callable[..., Array], *sources: Array) -> Array:
         """`compute(*sources)`, once for all the layers that share these weights."""
@@ -216,6 +252,10 @@ class Program:
         if size in self._axes:
             argument, axis = self._axes[size]
             return self.emit("tensor.dim", [argument, self.index(axis)], "index")
+        for length in self._axes if size.is_Symbol else ():
+            if (form := linear_form(length)) and form[0] == size:
+                multiple = self.emit("arith.subi", [*map(self.index, (length, form[2]))], "index")
+                return self.emit("arith.floordivsi", [multiple, self.index(form[1])], "index")
         kind, parts = type(size).__name__, size.args
         numerator, denominator = (parts[0] if kind == "floor" else size).as_numer_denom()
         if denominator != 1:
@@ -236,7 +276,7 @@ class Program:
         weights: WeightsFile,
     ) -> str:
         """The function's text. `tensormorph-load-weights` joins it with what goes to `weights`."""
-        last = _terminator("func.return", results)
+        last = "\n".join([*self._writes, _terminator("func.return", results)])
         entries = ", ".join(f"{key} = {value}" for key, value in attributes.items())
         types = ", ".join(value.type for value in results)
         lines = [f"func.func {symbol_reference(name)}({_parameters(self.arguments)}) -> ({types})"]

@@ -10,10 +10,21 @@ Size = Any
 Shape = tuple[Size, ...]
 
 
-def symbol(name: str) -> Size:
+def symbol(name: str, *, may_be_zero: bool = False) -> Size:
     import sympy  # Here, because static models should not wait for it.
 
-    return sympy.Symbol(name, integer=True, positive=True)
+    sign = "nonnegative" if may_be_zero else "positive"
+    return sympy.Symbol(name, integer=True, **{sign: True})
+
+
+def linear_form(size: Size) -> tuple[Size, int, int] | None:
+    """The symbol s and the whole numbers a > 0 and b, if the size is a * s + b."""
+    if is_static(size):
+        return None
+    offset, term = size.expand().as_coeff_Add()
+    scale, symbol = term.as_coeff_Mul()
+    is_linear = symbol.is_Symbol and scale.is_Integer and offset.is_Integer and scale > 0
+    return (symbol, int(scale), int(offset)) if is_linear else None
 
 
 def simplified(size: Size) -> Size:

@@ -14,16 +14,7 @@ from tensormorph.support.errors import TensorMorphError
 from tensormorph.support.isolation import apart
 
 
-def run(
-    content: bytes,
-    inputs: Sequence[Array],
-    *,
-    reference_kernels: bool = True,
-    signature: Any = None,
-) -> list[Array]:
-    """The first graph, or that of a signature, with its ports' names in the graph's order."""
-    resolver = OpResolverType.BUILTIN_REF if reference_kernels else OpResolverType.AUTO
-    interpreter = Interpreter(model_content=content, experimental_op_resolver_type=resolver)
+def _invoke(interpreter: Interpreter, inputs: Sequence[Array], signature: Any) -> list[Array]:
     if signature:
         key, input_names, output_names = signature
         results = interpreter.get_signature_runner(key)(
@@ -35,10 +26,26 @@ def run(
         if tuple(port["shape"]) != x.shape:
             interpreter.resize_tensor_input(port["index"], x.shape)
     interpreter.allocate_tensors()
+    interpreter.reset_all_variables()  # Those of recurrent layers. Resource variables stay.
     for port, x in zip(ports, inputs, strict=True):
         interpreter.set_tensor(port["index"], x)
     interpreter.invoke()
     return [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
+
+
+def run_in_turn(
+    content: bytes,
+    calls: Sequence[Sequence[Array]],
+    *,
+    reference_kernels: bool = True,
+    signature: Any = None,
+) -> list[Array]:
+    """The last results of the first graph, or of a signature with its ports' names in order."""
+    resolver = OpResolverType.BUILTIN_REF if reference_kernels else OpResolverType.AUTO
+    interpreter = Interpreter(model_content=content, experimental_op_resolver_type=resolver)
+    for inputs in calls:
+        results = _invoke(interpreter, inputs, signature)
+    return results
 
 
 def tabulate(
@@ -56,6 +63,6 @@ def tabulate(
     model.version, model.subgraphs, model.buffers = 3, [alone], [schema.BufferT()]
     model.operatorCodes = [file.model.operatorCodes[operator.opcodeIndex]]
     try:
-        return apart(lambda: run(serialized(model), [values])[0])
+        return apart(lambda: run_in_turn(serialized(model), [[values]])[0])
     except TensorMorphError as error:
         raise UnsupportedError(f"LiteRT cannot run it either: {error}") from error

@@ -10,6 +10,7 @@ from tensormorph.importing.spellings.tensor import Tensor, constant
 from tensormorph.importing.tflite import ops
 from tensormorph.importing.tflite.flatbuffer import File, dtype_of, integers, text
 from tensormorph.importing.tflite.table import ROWS, Node, Takes
+from tensormorph.importing.tflite.variables import Variables
 from tensormorph.importing.writer import UNKNOWN, Writer, placeholder
 
 assert ops  # Importing it fills the tables.
@@ -20,6 +21,7 @@ _DEEPEST_CALL = 64
 class Reader:
     def __init__(self, file: File, writer: Writer) -> None:
         self.file, self.writer, self.depth = file, writer, 0
+        self.variables = Variables(writer)
 
     def read(self, index: int, inputs: Sequence[Any]) -> list[Any]:
         graph = self.file.graphs[index]
@@ -48,7 +50,8 @@ class Reader:
             raise UnsupportedError(f"graphs are nested past the limit of {_DEEPEST_CALL}")
         self.depth += 1
         try:
-            return self.read(index, inputs)
+            with self.variables.in_subgraph():
+                return self.read(index, inputs)
         finally:
             self.depth -= 1
 
@@ -72,7 +75,7 @@ class Reader:
         if not any((name, form) in ROWS for form in Takes.BOTH):
             raise UnsupportedError("")
         inputs = [self._value(graph, index, values) for index in integers(operator.inputs)]
-        node = Node(name, self.file, graph, operator, inputs, self._call)
+        node = Node(name, self.file, graph, operator, inputs, self._call, self.variables)
         if any(x is UNKNOWN for x in inputs):
             return []
         # Some converters leave scales on indices, sizes and booleans.
@@ -91,8 +94,7 @@ class Reader:
             raise UnsupportedError(f"its {str(form.name).lower()} form is not supported")
         found = ROWS[name, form](node, *inputs)
         results = list(found) if isinstance(found, list | tuple) else [found]
-        declared = [dtype_of(graph.tensors[index]) for index in integers(operator.outputs)]
         return [
-            x.to(dtype) if isinstance(x, Tensor) else x
-            for x, dtype in zip(results, declared, strict=True)
+            x.to(dtype_of(graph.tensors[index])) if isinstance(x, Tensor) else x
+            for x, index in zip(results, integers(operator.outputs), strict=True)
         ]

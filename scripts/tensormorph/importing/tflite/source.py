@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tensormorph.graph import Array
+from tensormorph.graph.sizes import name_by_place
 from tensormorph.importing.source import DeclaredShape, Request, Source
 from tensormorph.importing.spellings.fourier import Complex
 from tensormorph.importing.tflite import litert
@@ -49,14 +50,12 @@ class TfliteSource(Source):
     def _declared_shape(self, name: str, index: int) -> DeclaredShape:
         tensor = self._graph.tensors[index]
         shape = integers(tensor.shapeSignature) or integers(tensor.shape)
-        return [
-            n if n >= 0 else f"{name}_{axis}" if axis else "batch" for axis, n in enumerate(shape)
-        ]
+        return [n if n >= 0 else name_by_place(name, axis) for axis, n in enumerate(shape)]
 
     def write(self, writer: Writer) -> None:
         ports = dict(zip(self._inputs, integers(self._graph.inputs), strict=True))
         shapes = self._request.shapes(
-            {name: self._declared_shape(name, n) for name, n in ports.items()}
+            {name: self._declared_shape(name, n) for name, n in ports.items()}, vary_unasked=False
         )
         inputs = []
         for (name, index), shape in zip(ports.items(), shapes, strict=True):
@@ -65,7 +64,9 @@ class TfliteSource(Source):
                 dtype = dtype_of(self._graph.tensors[index])
                 x = writer.input([name], shape, dtype)
                 inputs[-1] = Complex.from_pairs(x) if dtype.kind == "c" else x
-        results = Reader(self._file, writer).read(self._index, inputs)
+        reader = Reader(self._file, writer)
+        results = reader.read(self._index, inputs)
+        reader.variables.store()
         for name, result in zip(
             self._outputs, results if not writer.refusals else (), strict=False
         ):
@@ -80,14 +81,17 @@ class TfliteSource(Source):
         return f"LiteRT {importlib.metadata.version('ai-edge-litert')} ({kernels} kernels)"
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
+        return self.run_in_turn([inputs])
+
+    def run_in_turn(self, calls: Sequence[Sequence[Array]]) -> list[Array]:
         signature = self._index and (
             text(self._signature.signatureKey),
             self._inputs,
             self._outputs,
         )
-        return litert.run(
+        return litert.run_in_turn(
             self.files[0].read_bytes(),
-            inputs,
+            calls,
             reference_kernels=self._has_reference_kernels,
             signature=signature,
         )

@@ -11,6 +11,7 @@ from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import sizes
 from tensormorph.importing.spellings.tensor import DType
 from tensormorph.importing.tflite.flatbuffer import File, Quantization, dtype_of, integers
+from tensormorph.importing.tflite.variables import Variables
 
 Spelling = TypeVar("Spelling", bound=Callable[..., Any])
 
@@ -25,6 +26,7 @@ class Node:
     """None where an optional one is left out."""
     call: Callable[[int, Sequence[Any]], list[Any]]
     """Reads another graph of the file."""
+    variables: Variables
 
     def __getitem__(self, option: str) -> Any:
         return getattr(self.operator.builtinOptions or self.operator.builtinOptions2, option, None)

@@ -7,6 +7,7 @@ from tensormorph.importing.tflite.ops import (
     recurrent,
     reductions,
     softmax,
+    state,
 )
 
-__all__ = ["layers", "movement", "pointwise", "recurrent", "reductions", "softmax"]
+__all__ = ["layers", "movement", "pointwise", "recurrent", "reductions", "softmax", "state"]
