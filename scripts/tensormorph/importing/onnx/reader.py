@@ -11,7 +11,8 @@ from onnx import AttributeProto, helper
 
 from tensormorph.importing.onnx import ops
 from tensormorph.importing.onnx.loading import Weights, domain_of, opsets_of
-from tensormorph.importing.onnx.table import ROWS, Node, Row, dtype_of
+from tensormorph.importing.onnx.ops import bags, shapes
+from tensormorph.importing.onnx.table import ROWS, Node, Row, Subgraph, dtype_of
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import sizes
 from tensormorph.importing.spellings.tensor import F32, Tensor, constant, widened
@@ -122,7 +123,8 @@ def _spell_with(row: Row, node: Node) -> list[Any]:
     while inputs and inputs[-1] is None:
         inputs.pop()
     found = row.spell(node, *inputs)
-    results = list(found) if isinstance(found, tuple) else [found]
+    bags.note_offsets(node, found)
+    results = list(found) if isinstance(found, tuple) else [shapes.followed(node, found)]
     return [x.to(floats[0]) if row.widens and floats and x.dtype == F32 else x for x in results]
 
 
@@ -247,5 +249,6 @@ class Reader:
             case AttributeProto.SPARSE_TENSOR:
                 return self.weights.sparse_array(value)
             case AttributeProto.GRAPH:
-                return functools.partial(self._read_subgraph, value, scope)
+                read = functools.partial(self._read_subgraph, value, scope)
+                return Subgraph(value, scope.values, read)
         return value

@@ -21,13 +21,25 @@ def dtype_of(code: int) -> DType:
 
 
 @dataclass(frozen=True)
+class Subgraph:
+    """It is called as a function from its inputs to its outputs."""
+
+    proto: onnx.GraphProto
+    outer: Mapping[str, Any]
+    read: Callable[..., list[Any]]
+
+    def __call__(self, *inputs: Any) -> list[Any]:
+        return self.read(*inputs)
+
+
+@dataclass(frozen=True)
 class Node:
     kind: str
     opset: int
     inputs: Sequence[Any]
     """Tensors, lists for sequences, and None where an optional one is left out."""
     attributes: Mapping[str, Any]
-    """With the schema's defaults. A graph is a function from its inputs to its outputs."""
+    """With the schema's defaults. A graph is a `Subgraph`."""
     outputs: int
 
     def __getitem__(self, name: str) -> Any:

@@ -4,6 +4,7 @@ import functools
 import operator
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from torch.fx import GraphModule, Node
 from torch.fx.node import map_arg
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from tensormorph.importing.pytorch import ops, table
+from tensormorph.importing.pytorch import ops, symbolic, table
+from tensormorph.importing.pytorch.symbolic import size_of, spec_of
 from tensormorph.importing.pytorch.table import Op, Operands, Row
-from tensormorph.importing.pytorch.values import depends_on_data, dtype_of, known, size_of, spec_of
+from tensormorph.importing.pytorch.values import depends_on_data, dtype_of, known
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings import arithmetic, control
+from tensormorph.importing.spellings import arithmetic, conditions, control, functions, sizes
 from tensormorph.importing.spellings.fourier import Complex
 from tensormorph.importing.spellings.tensor import (
     BOOL,
@@ -50,6 +52,10 @@ _ON_NUMBERS: dict[Any, Callable[..., Tensor]] = {
     operator.ne: lambda a, b: ~a.equals(b),
     operator.floordiv: arithmetic.divide_flooring,
     operator.mod: arithmetic.remainder,
+    operator.pow: arithmetic.power,
+    torch.sym_max: arithmetic.maximum,
+    torch.sym_min: arithmetic.minimum,
+    torch._sym_sqrt: functions.sqrt,
     torch.sym_float: lambda a: a,
     torch.sym_ite: select,
     torch.sym_not: operator.invert,
@@ -96,6 +102,16 @@ def _in_schema_order(node: Node) -> list[Any]:
     return [*node.args, *named]
 
 
+def _in_shape(x: Tensor, shape: sizes.Shape) -> Tensor:
+    """The ops that follow were traced for this shape, which may not hold for the smallest sizes."""
+    for found, traced in zip(x.shape, shape, strict=True):
+        if found != traced:
+            message = f"the model was exported for sizes where {found} is {traced}"
+            conditions.require_equal(found, traced, message)
+    renamed = replace(x, shape=shape)
+    return x if x.shape == shape else renamed if renamed.type == x.type else x.reshape(*shape)
+
+
 def _conformed(found: Any, traced: Any) -> Any:
     """In the traced type. A result that the spelling leaves out is None."""
     if isinstance(traced, list | tuple):
@@ -113,7 +129,7 @@ def _conformed(found: Any, traced: Any) -> Any:
         return Complex.of(found).map(lambda part: _conformed(part, traced.real))
     wanted = spec_of(traced)
     check_shape(found, wanted.shape)
-    return found.to(wanted.dtype)
+    return _in_shape(found, wanted.shape).to(wanted.dtype)
 
 
 def _spell_with(row: Row, op: Op, arguments: list[Any]) -> Any:
@@ -186,12 +202,17 @@ def _spell_number(node: Node, arguments: Sequence[Any]) -> Tensor:
 class Reader:
     def __init__(self, writer: Writer) -> None:
         self.writer = writer
+        self._has_begun = False
 
     def read(self, module: GraphModule, inputs: Sequence[Any]) -> list[Any]:
         """The graph's flat results."""
+        is_outermost, self._has_begun = not self._has_begun, True
         values: dict[Node, Any] = dict(
             zip(module.graph.find_nodes(op="placeholder"), inputs, strict=True)
         )
+        for guard in symbolic.guards_of(module) if is_outermost else ():
+            with self.writer.refusals.collecting("a guard", "the inputs"):
+                symbolic.require(guard)
         for node in module.graph.nodes:
             if node.op == "get_attr":
                 found = operator.attrgetter(node.target)(module)
@@ -224,6 +245,9 @@ class Reader:
     def _spell(self, node: Node, values: dict[Node, Any]) -> Any:
         traced, is_aten = node.meta.get("val"), isinstance(node.target, torch._ops.OpOverload)
         if _CHECKS.match(str(node.target)):
+            claim = node.args[0].meta.get("val") if isinstance(node.args[0], Node) else None
+            if isinstance(claim, torch.SymBool):
+                symbolic.require(claim.node.expr)
             return None
         if type(traced) in (int, torch.SymInt) and not depends_on_data(traced):
             return size_of(traced)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from tensormorph.importing.pytorch.values import spec_of
+from tensormorph.importing.pytorch.symbolic import spec_of
 from tensormorph.importing.spellings.tensor import Tensor
 
 Spelling = TypeVar("Spelling", bound=Callable[..., Any])

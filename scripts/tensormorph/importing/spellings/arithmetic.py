@@ -128,7 +128,8 @@ def divide_truncating(a: Tensor, b: Operand) -> Tensor:
     b = like(b, a)
     if a.is_float:
         return truncate(a / b)
-    if b.value is not None and b.value.dtype != object and b.value.all():
+    are_numbers = all(x.value is not None and x.value.dtype != object for x in (a, b))
+    if are_numbers and b.known("divisor").all():
         shape = sizes.broadcast_shapes(a.shape, b.shape)
         if found := evaluated(
             lambda x, y: (x - np.where(x < 0, -(-x % abs(y)), x % abs(y))) // y,

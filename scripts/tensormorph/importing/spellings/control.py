@@ -4,12 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tensormorph.importing.refusals import UnsupportedError
+from tensormorph.importing.spellings.conditions import hoisting
 from tensormorph.importing.spellings.movement import box_operands, squeeze, unsqueeze
 from tensormorph.importing.spellings.program import Value, current
 from tensormorph.importing.spellings.sizes import Size
 from tensormorph.importing.spellings.tensor import I64, Tensor, full, op
 
 Tensors = Sequence[Tensor]
+
+
+class UnlikeResultsError(UnsupportedError):
+    """Two branches, or two steps of a loop, give different shapes or types."""
 
 
 def named(patterns: Tensors, values: Sequence[Value]) -> list[Tensor]:
@@ -22,7 +27,7 @@ def named(patterns: Tensors, values: Sequence[Value]) -> list[Tensor]:
 
 def _alike(found: Tensors, expected: Tensors, what: str) -> list[Value]:
     if [(x.shape, x.dtype) for x in found] != [(x.shape, x.dtype) for x in expected]:
-        raise UnsupportedError(f"the shapes or types of its results differ between {what}")
+        raise UnlikeResultsError(f"the shapes or types of its results differ between {what}")
     return [x.ssa for x in found]
 
 
@@ -30,6 +35,7 @@ def _flag(condition: Tensor) -> Value:
     return current().emit("tensor.extract", [condition.reshape().ssa], "i1")
 
 
+@hoisting()
 def branch(
     condition: Tensor, if_true: Callable[[], Tensors], if_false: Callable[[], Tensors]
 ) -> list[Tensor]:
@@ -49,6 +55,7 @@ def branch(
     return named(results, program.emit_many("scf.if", [_flag(condition)], types, {}, regions))
 
 
+@hoisting()
 def repeat_while(
     test: Callable[[Tensors], Tensor], step: Callable[[Tensors], Tensors], state: Tensors
 ) -> list[Tensor]:
@@ -60,6 +67,7 @@ def repeat_while(
     return named(state, program.emit_many("scf.while", [x.ssa for x in state], types, {}, regions))
 
 
+@hoisting()
 def repeat(count: Size, step: Callable[[Tensor, Tensors], Tensors], state: Tensors) -> list[Tensor]:
     """`step` takes the number of steps so far, as a scalar, and the state."""
     if count == 0:
@@ -98,6 +106,7 @@ def with_row(x: Tensor, counter: Tensor, new: Tensor) -> Tensor:
     )
 
 
+@hoisting()
 def scan(count: Size, step: Callable[[Tensor, Tensors], Tensors], state: Tensors) -> list[Tensor]:
     """As `repeat`, but `step` gives more tensors after the state, which are stacked."""
     program, kept, extras = current(), len(state), list[Tensor]()

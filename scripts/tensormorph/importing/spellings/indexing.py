@@ -11,8 +11,8 @@ import numpy as np
 
 from tensormorph.graph import Array
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings import marked_calls, movement, sizes
-from tensormorph.importing.spellings.arithmetic import clamp
+from tensormorph.importing.spellings import conditions, marked_calls, movement, sizes
+from tensormorph.importing.spellings.arithmetic import clamp, minimum, remainder
 from tensormorph.importing.spellings.movement import concat, move_axis, narrow
 from tensormorph.importing.spellings.program import current
 from tensormorph.importing.spellings.sizes import Size, normalized, replaced, static
@@ -114,8 +114,12 @@ def take(
     """The indices' axes take the place of one of x's. Both share the first `batch` axes."""
     axis, x = normalized(axis, x.rank), x.with_rank(max(x.rank, 1))
     indices = indices if isinstance(indices, Tensor) else constant(indices, I64)
-    indices = _prepared(indices, x.shape[axis], from_end)
     shape = replaced(x.shape, axis, *indices.shape[batch:])
+    if from_end and indices.size == 1 and indices.value is not None:
+        index = sizes.simplified(indices.value.item())
+        if not sizes.is_static(index, x.shape[axis]):
+            return movement.element(x, axis, index).reshape(*shape)
+    indices = _prepared(indices, x.shape[axis], from_end)
     known = indices.value
     if known is not None and known.dtype != object and not batch:
         is_inside = (
@@ -236,28 +240,81 @@ def coordinates_of(indices: Tensor) -> list[Tensor]:
     return [movement.element(indices, -1, axis) for axis in range(static(indices.shape[-1]))]
 
 
+def _margin(x: Tensor, axis: int, count: int, mode: str, *, is_before: bool) -> Tensor:
+    """What goes on one side of an axis that is longer than `count`."""
+    size, skipped = x.shape[axis], int(mode == "reflect")
+    length = 1 if mode == "edge" else count
+    start = skipped if is_before != (mode == "wrap") else size - skipped - length
+    part = narrow(x, axis, start, length)
+    if mode == "edge":
+        return part.broadcast(replaced(x.shape, axis, count))
+    return part if mode == "wrap" else movement.reverse(part, axis)
+
+
+def _folded(places: Tensor, size: Size, mode: str) -> Tensor:
+    """The element that padding puts at each place."""
+    if mode == "edge":
+        return clamp(places, 0, size - 1)
+    if mode == "wrap":
+        return remainder(places, size)
+    period = conditions.greatest_of(2 * size - 2, 1) if mode == "reflect" else 2 * size
+    places = remainder(places, period)
+    return minimum(places, period - int(mode == "symmetric") - places)
+
+
 def pad_from_data(x: Tensor, amounts: Sequence[Sequence[Size]], mode: str) -> Tensor:
     """`mode` is NumPy's: reflect, symmetric, edge or wrap. A negative amount crops."""
+    if mode not in ("reflect", "symmetric", "edge", "wrap"):
+        raise UnsupportedError(f"its mode {mode} is not supported")
     for axis, (before, after) in enumerate(amounts):
-        if before or after:
+        size = x.shape[axis]
+        if before == 0 and after == 0:
+            continue
+        if sizes.is_static(size, before, after):
             growth = max(before, 0), max(after, 0)
-            sources = np.pad(np.arange(static(x.shape[axis])), growth, mode)  # type: ignore[call-overload]
+            sources = np.pad(np.arange(size), growth, mode)  # type: ignore[call-overload]
             x = take(x, axis, sources[max(-before, 0) : len(sources) + min(after, 0)])
+        elif sizes.is_static(before, after) and min(before, after) >= 0:
+            first = [_margin(x, axis, before, mode, is_before=True)] if before else []
+            last = [_margin(x, axis, after, mode, is_before=False)] if after else []
+            x = concat([*first, x, *last], axis)
+        else:
+            places = movement.iota(sizes.simplified(size + before + after)) - before
+            x = take(x, axis, _folded(places, size, mode), from_end=False)
     return x
 
 
 def with_slice(x: Tensor, axis: int, start: Size, new: Tensor, step: int = 1) -> Tensor:
     """x with every step-th element from `start` on replaced."""
     axis, count = normalized(axis, x.rank), new.shape[axis]
-    if step != 1:
-        order = np.arange(static(x.shape[axis]))
+    if not sizes.is_static(x.shape[axis], start, count) and count != 0:
+        message = f"it writes {count} elements from {start} of {x.shape[axis]}"
+        conditions.require_at_most(0, start, message)
+        conditions.require_at_most(start + (count - 1) * step + 1, x.shape[axis], message)
+        if step == 1:
+            return movement.inserted(x, replaced((0,) * x.rank, axis, start), new)
+        return put(x, axis, movement.iota(count) * step + start, new, from_end=False)
+    if step != 1 and count != 0:
+        order = np.arange(x.shape[axis])
         order[start : start + count * step : step] = len(order) + np.arange(count)
         return take(concat([x, new], axis), axis, order)
     end = start + count
     return concat([narrow(x, axis, 0, start), new, narrow(x, axis, end, x.shape[axis] - end)], axis)
 
 
-def one_hot(indices: Tensor, depth: int, axis: int, on: Tensor, off: Operand) -> Tensor:
+def frames(x: Tensor, axis: int, length: Size, step: int) -> Tensor:
+    """Windows of an axis, which becomes two: the window, and the place in it."""
+    count = sizes.quotient(x.shape[axis] - length, step) + 1
+    if sizes.is_static(count, length):
+        return take(x, axis, np.arange(count)[:, None] * step + np.arange(length))
+    conditions.require_at_most(length, x.shape[axis], f"it needs at least {length} elements")
+    if length == step:
+        return narrow(x, axis, 0, count * step).reshape(*replaced(x.shape, axis, count, step))
+    starts = movement.iota(count).reshape(count, 1) * step
+    return take(x, axis, starts + movement.iota(length), from_end=False)
+
+
+def one_hot(indices: Tensor, depth: Size, axis: int, on: Tensor, off: Operand) -> Tensor:
     """An index out of range gives no `on`."""
     indices = movement.unsqueeze(indices.to(I64), axis)
     is_hot = indices.equals(movement.along(movement.iota(depth), axis, indices.rank))

@@ -7,9 +7,10 @@ from numpy.typing import DTypeLike
 
 from tensormorph.graph.builder import int_array
 from tensormorph.importing.refusals import UnsupportedError, check_computed
-from tensormorph.importing.spellings import sizes
+from tensormorph.importing.spellings import conditions, sizes
+from tensormorph.importing.spellings.conditions import greatest_of, is_at_most, least_of
 from tensormorph.importing.spellings.program import Value, current
-from tensormorph.importing.spellings.sizes import Size, normalized, replaced, static
+from tensormorph.importing.spellings.sizes import Size, normalized, replaced
 from tensormorph.importing.spellings.tensor import (
     I64,
     Operand,
@@ -101,6 +102,10 @@ def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
     if sizes.is_negative(start) or sizes.is_negative(x.shape[axis] - start - length):
         raise UnsupportedError(f"it reads {length} elements from {start} of {x.shape[axis]}")
     starts, shape = replaced((0,) * x.rank, axis, start), replaced(x.shape, axis, length)
+    if not sizes.is_static(start, length, x.shape[axis]):
+        message = f"it reads {length} elements from {start} of {x.shape[axis]}"
+        for low, high in ((0, start), (0, length), (start + length, x.shape[axis])):
+            conditions.require_at_most(low, high, message)
     if not sizes.is_static(start, length):
         operands, attributes = box_operands(starts, shape, 1)
         return moved("tensor.extract_slice", [x, *operands], shape, **attributes)
@@ -110,10 +115,16 @@ def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
     )
 
 
+def from_start(index: Size, size: Size) -> Size:
+    """A negative index counts from the end. One that is so only for small sizes refuses those."""
+    if not sizes.is_static(index) and conditions.usually(index) >= 0:
+        conditions.require_at_most(0, index, f"the index {index} must not be negative")
+    return sizes.simplified(index + size * conditions.at_most(index, -1))
+
+
 def element(x: Tensor, axis: int, index: Size) -> Tensor:
     """One index of an axis, which goes. A negative one counts from the end."""
-    index = index + x.shape[axis] if sizes.is_negative(index) else index
-    return squeeze(narrow(x, axis, index, 1), axis)
+    return squeeze(narrow(x, axis, from_start(index, x.shape[axis]), 1), axis)
 
 
 def split(x: Tensor, axis: int, lengths: Sequence[Size]) -> list[Tensor]:
@@ -139,32 +150,56 @@ def strided(x: Tensor, axis: int, start: Size, count: Size, step: int) -> Tensor
         return narrow(x, axis, start if count != 0 else 0, count)
     if step < 0:
         return reverse(strided(x, axis, start + (count - 1) * step, count, -step), axis)
-    if not sizes.is_static(start, count, x.shape[axis]) or count * step > x.shape[axis]:
+    is_static = sizes.is_static(start, count, x.shape[axis])
+    if not is_static:
+        message = f"it reads {count} elements from {start} of {x.shape[axis]}"
+        conditions.require_at_most(start + (count - 1) * step + 1, x.shape[axis], message)
+    if not is_at_most(count * step + (0 if is_static else start), x.shape[axis]):
         x = pad_axis(x, axis, 0, step - 1)
-    begin = min(start, x.shape[axis] - count * step) if sizes.is_static(*x.shape, start) else start
+    begin = min(start, x.shape[axis] - count * step) if is_static else start
     strides = narrow(x, axis, begin, count * step).reshape(*replaced(x.shape, axis, count, step))
     return element(strides, axis + 1, start - begin)
 
 
-def sliced(x: Tensor, axis: int, start: Size | None, end: Size | None, step: int = 1) -> Tensor:
-    """x[start:end:step] along an axis, as Python has it."""
-    size = x.shape[axis]
-    low, high = (0, size) if step > 0 else (-1, size - 1)
+def slice_bounds(size: Size, start: Size | None, end: Size | None, step: int) -> tuple[Size, Size]:
+    """The first index and the count of [start:end:step], as Python has it.
 
-    def bounded(index: Size | None, default: Size) -> Size:
+    Where symbolic sizes leave nothing between the bounds, or take a computed bound past the end,
+    the bounds are left out of range for `narrow` to refuse. That keeps the sizes simple.
+    """
+    if sizes.is_static(size, *(index for index in (start, end) if index is not None)):
+        indices = range(size)[start:end:step]
+        return indices.start, len(indices)
+
+    def bounded(index: Size | None, *, is_lower: bool) -> Size:
+        low, high = (0, size) if step > 0 else (-1, size - 1)
         if index is None:
-            return default
-        if not sizes.is_static(size) and sizes.is_static(index) and abs(index) >= _PAST_ANY_END:
+            return low if is_lower else high
+        if sizes.is_static(index) and abs(index) >= _PAST_ANY_END:
             return high if index > 0 else low
-        if sizes.is_negative(index):
-            return sizes.larger(index + size, low)
-        # A computed bound is taken to be in range, as the model was traced with it.
-        return sizes.smaller(index, high) if sizes.is_static(index) else index
+        place = from_start(index, size)
+        if is_lower:
+            return greatest_of(place, low)
+        return least_of(place, high) if sizes.is_static(index) or is_at_most(high, place) else place
 
-    first, last = (low, high) if step > 0 else (high, low)
-    start, end = bounded(start, first), bounded(end, last)
-    count = sizes.quotient((end - start) * (1 if step > 0 else -1) + abs(step) - 1, abs(step))
-    return strided(x, axis, start, 0 if sizes.is_negative(count) else count, step)
+    start, end = bounded(start, is_lower=step > 0), bounded(end, is_lower=step < 0)
+    span = (end - start) * (1 if step > 0 else -1)
+    return start, 0 if is_at_most(span, 0) else sizes.quotient(span + abs(step) - 1, abs(step))
+
+
+def sliced(x: Tensor, axis: int, start: Size | None, end: Size | None, step: int = 1) -> Tensor:
+    """x[start:end:step] along an axis."""
+    return strided(x, axis, *slice_bounds(x.shape[axis], start, end, step), step)
+
+
+def rolled(x: Tensor, axis: int, shift: Size) -> Tensor:
+    size = x.shape[axis]
+    kept = sizes.simplified(-shift - sizes.quotient(-shift, size) * size)
+    if sizes.is_static(kept):
+        return concat(split(x, axis, [kept, size - kept])[::-1], axis)
+    conditions.assume(0, kept)
+    conditions.assume(kept, size)
+    return narrow(concat([x, x], axis), axis, kept, size)
 
 
 def concat(parts: Sequence[Tensor], axis: int) -> Tensor:
@@ -187,7 +222,11 @@ def tile(x: Tensor, repeats: Sequence[Size]) -> Tensor:
     shape = [size * count for size, count in zip(x.shape, repeats, strict=True)]
     if all(1 in pair for pair in zip(x.shape, repeats, strict=True)):
         return x.broadcast(shape)
-    counts = [static(count) for count in repeats]
+    if not sizes.is_static(*repeats):
+        spread = unsqueeze(x, *range(0, 2 * x.rank, 2))
+        pairs = zip(repeats, x.shape, strict=True)
+        return spread.broadcast([size for pair in pairs for size in pair]).reshape(*shape)
+    counts = [int(count) for count in repeats]
     return evaluated(lambda a: np.tile(a, counts), [x], shape, x.dtype) or moved(
         "tosa.tile", [x, current().shape(counts)], shape
     )
@@ -200,18 +239,26 @@ def repeat(x: Tensor, axis: int, count: Size) -> Tensor:
     return spread.reshape(*replaced(x.shape, axis, x.shape[axis] * count))
 
 
+def inserted(x: Tensor, starts: Sequence[Size], part: Tensor) -> Tensor:
+    """x with a box of it replaced."""
+    operands, attributes = box_operands(starts, part.shape, 2)
+    return op("tensor.insert_slice", [part, x, *operands], x.shape, x.dtype, **attributes)
+
+
 def pad(x: Tensor, amounts: Sequence[Sequence[Size]], value: Operand = 0) -> Tensor:
     """Put `value` before and after each axis. A negative amount crops."""
-    growth = [(max(static(before), 0), max(static(after), 0)) for before, after in amounts]
+    growth = [[greatest_of(amount, 0) for amount in pair] for pair in amounts]
     shape = [size + sum(pair) for size, pair in zip(x.shape, growth, strict=True)]
-    filler = like(value, x).reshape(1)
+    lengths = [size + sum(pair) for size, pair in zip(x.shape, amounts, strict=True)]
+    filler, flat = like(value, x).reshape(1), [amount for pair in growth for amount in pair]
     if x.size == 0:
         x = filler.broadcast(shape)
-    elif any(map(any, growth)):
-        flat = current().shape([amount for pair in growth for amount in pair])
-        x = op("tosa.pad", [x, flat, filler], shape, x.dtype)
-    for axis, (before, after) in enumerate(amounts):
-        x = narrow(x, axis, max(-before, 0), x.shape[axis] + min(before, 0) + min(after, 0))
+    elif not sizes.is_static(*flat):
+        x = inserted(filler.broadcast(shape), flat[::2], x)
+    elif any(flat):
+        x = op("tosa.pad", [x, current().shape(flat), filler], shape, x.dtype)
+    for axis, (before, _) in enumerate(amounts):
+        x = narrow(x, axis, greatest_of(-before, 0), lengths[axis])
     return x
 
 
@@ -232,6 +279,7 @@ def dilate(x: Tensor, axis: int, step: int, value: Operand = 0) -> Tensor:
 def iota(count: Size, dtype: DTypeLike = I64) -> Tensor:
     if sizes.is_static(count):
         return constant(np.arange(check_computed(int(count))), dtype)
+    conditions.require_at_most(0, count, f"a range would have {count} elements")
     program, result = current(), Tensor((count,), I64)
     body = program.region(
         ["index"], lambda index: [program.emit("arith.index_cast", index, "i64")], "tensor.yield"

@@ -169,7 +169,7 @@ def convolution(
             movement.chunks(x, -1, groups), movement.chunks(weights, 0, groups), biases, strict=True
         )
         return movement.concat([convolution(*part, layout, 1, zeros) for part in parts], -1)
-    x, layout = windows.fitted(x, layout)
+    x, layout = windows.fitted(x, layout, zeros[0] if zeros else 0)
     attributes = windows.geometry(layout) | {"dilation": int_array([w.dilation for w in layout])}
     shape = windows.output_shape(x, layout, outputs)
     return _tosa_convolution(name, (x, weights, bias), zeros, shape, **attributes)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tensormorph.importing.spellings import functions, sizes
+from tensormorph.importing.spellings import conditions, control, functions, indexing, sizes
 from tensormorph.importing.spellings.arithmetic import (
     absolute,
     clamp,
@@ -14,8 +14,16 @@ from tensormorph.importing.spellings.arithmetic import (
     maximum,
     power,
 )
-from tensormorph.importing.spellings.movement import concat, narrow, reverse, squeeze
-from tensormorph.importing.spellings.sizes import normalized, replaced, static
+from tensormorph.importing.spellings.movement import (
+    along,
+    concat,
+    iota,
+    narrow,
+    pad_axis,
+    reverse,
+    squeeze,
+)
+from tensormorph.importing.spellings.sizes import normalized, replaced
 from tensormorph.importing.spellings.tensor import (
     BOOL,
     I32,
@@ -23,8 +31,10 @@ from tensormorph.importing.spellings.tensor import (
     DType,
     Operand,
     Tensor,
+    constant,
     evaluated,
     full,
+    like,
     op,
     ordered,
     select,
@@ -67,6 +77,17 @@ def _reduce_axis(kind: str, x: Tensor, axis: int) -> Tensor:
     )
 
 
+def _in_blocks(x: Tensor, axis: int) -> Tensor:
+    """The sums of as few equal blocks of a symbolic axis as are short enough: mostly of one."""
+    length = x.shape[axis]
+    count = sizes.quotient(length + LONGEST_SUM - 1, LONGEST_SUM)
+    each = sizes.quotient(length + count - 1, count)
+    conditions.assume(length, count * each)
+    x = pad_axis(x, axis, 0, sizes.simplified(count * each - length))
+    blocks = x.reshape(*replaced(x.shape, axis, count, each))
+    return squeeze(_reduce_axis("sum", blocks, axis + 1), axis + 1)
+
+
 def _kept(x: Tensor, axes: Axes, keep: bool) -> Tensor:
     return x if keep else squeeze(x, *axes)
 
@@ -78,7 +99,12 @@ def reduce(kind: str, x: Tensor, axes: Axes, keep: bool = True) -> Tensor:
     kind = _ON_BOOLS.get(kind, kind) if dtype == BOOL else kind
     in_order = kind in ("min", "max")
     x = ordered(x) if in_order else x
-    for axis in sorted({normalized(axis, x.rank) for axis in axes if x.rank}, reverse=True):
+    chosen = sorted({normalized(axis, x.rank) for axis in axes if x.rank}, reverse=True)
+    variable = [axis for axis in chosen if not sizes.is_static(x.shape[axis])]
+    for axis in chosen:
+        # Where two axes vary, as in an image, neither is taken to be long.
+        may_be_long = variable == [axis] and not conditions.is_at_most(x.shape[axis], LONGEST_SUM)
+        x = _in_blocks(x, axis) if kind == "sum" and x.is_float and may_be_long else x
         x = _reduce_axis(kind, x, axis)
     return _kept(unordered(x, dtype) if in_order else x, axes, keep)
 
@@ -105,8 +131,9 @@ def variance_and_mean(
     x: Tensor, axes: Axes, correction: float = 0, keep: bool = True
 ) -> tuple[Tensor, Tensor]:
     centre = mean(x, axes)
-    centred, freedom = x - centre, count(x, axes) - correction
-    spread = total(centred * centred, axes) / (0 if sizes.is_negative(freedom // 1) else freedom)
+    centred, n = x - centre, count(x, axes)
+    freedom = max(n - correction, 0) if sizes.is_static(n) else clamp(like(n, x) - correction, 0)
+    spread = total(centred * centred, axes) / freedom
     return _kept(spread, axes, keep), _kept(centre, axes, keep)
 
 
@@ -156,7 +183,8 @@ def softmax(x: Tensor, axis: int, *, masked: bool = False) -> Tensor:
     """
     peak = reduce("max", x, [axis])
     powers = functions.exp(x - (clamp(peak, np.finfo(x.dtype).min) if masked else peak))
-    sums = total(powers, [axis])
+    # One plain sum, as the kernels for softmax and attention look for it.
+    sums = _reduce_axis("sum", powers, normalized(axis, x.rank)) if x.rank else powers
     return powers * functions.reciprocal(clamp(sums, 1) if masked else sums)
 
 
@@ -195,7 +223,17 @@ def scan(combine: Callable[[Tensor, Tensor], Tensor], x: Tensor, axis: int) -> T
 
     Unlike a loop, this vectorizes and does not drift.
     """
-    length, reach = static(x.shape[axis]) if x.rank else 1, 1
+    length, reach = x.shape[axis] if x.rank else 1, 1
+    if not sizes.is_static(length):
+        places = iota(length)
+
+        def double(state: control.Tensors) -> list[Tensor]:
+            now, reach = state
+            earlier = indexing.take(now, axis, maximum(places - reach, 0), from_end=False)
+            has_earlier = along(places >= reach, axis, x.rank)
+            return [select(has_earlier, combine(earlier, now), now), reach * 2]
+
+        return control.repeat_while(lambda now: now[1] < length, double, [x, constant(1, I64)])[0]
     while reach < length:
         earlier, later = (narrow(x, axis, start, length - reach) for start in (0, reach))
         x, reach = concat([narrow(x, axis, 0, reach), combine(earlier, later)], axis), 2 * reach
@@ -210,7 +248,6 @@ def cumulative(
     combine = {"sum": Tensor.__add__, "product": Tensor.__mul__, "max": maximum}
     x = reverse(x, axis) if backwards else x
     if exclusive:
-        start = reduce(kind, narrow(x, axis, 0, 0), [axis])
-        x = concat([start, narrow(x, axis, 0, x.shape[axis] - 1)], axis)
+        x = pad_axis(x, axis, 1, -1, neutral(kind, x.dtype))
     x = scan(combine[kind], x, axis)
     return reverse(x, axis) if backwards else x

@@ -19,7 +19,7 @@ from tensormorph.importing.spellings.arithmetic import (
     round_even,
 )
 from tensormorph.importing.spellings.program import current
-from tensormorph.importing.spellings.sizes import static
+from tensormorph.importing.spellings.sizes import Shape, static
 from tensormorph.importing.spellings.tensor import (
     F32,
     I8,
@@ -63,6 +63,12 @@ def _near_cubic(distance: Operand, a: float) -> Operand:
 
 def _far_cubic(distance: Operand, a: float) -> Operand:
     return ((distance - 5) * distance + 8) * distance * a - 4 * a
+
+
+def cubic_weights(rest: Tensor, a: float) -> list[Tensor]:
+    """Of the four pixels around a place that lies `rest` past the second."""
+    near = [_near_cubic(rest, a), _near_cubic(1 - rest, a)]
+    return [_far_cubic(rest + 1, a), *near, _far_cubic(2 - rest, a)]
 
 
 def cubic_kernel(a: float) -> Callable[[Array], Array]:
@@ -125,9 +131,16 @@ def _tosa_resize(x: Tensor, rows: Taps, columns: Taps) -> Tensor | None:
         or x.dtype not in (F32, I8 if copies else F32)
     ):
         return None
-    (yn, yd, y_offset, y_border), (xn, xd, x_offset, x_border) = axes[0], axes[1]
-    lists = (yn, yd, xn, xd), (y_offset, x_offset), (y_border, x_border)
     shape = x.shape[0], len(rows.sources), len(columns.sources), x.shape[3]
+    return tosa_resize(x, axes[0], axes[1], shape, copies=copies)
+
+
+def tosa_resize(
+    x: Tensor, rows: Sequence[int], columns: Sequence[int], shape: Shape, *, copies: bool
+) -> Tensor:
+    """Each axis has a numerator, a denominator, an offset and a border."""
+    (yn, yd, y_offset, y_border), (xn, xd, x_offset, x_border) = rows, columns
+    lists = (yn, yd, xn, xd), (y_offset, x_offset), (y_border, x_border)
     mode = f"#tosa.resize_mode<{'NEAREST_NEIGHBOR' if copies else 'BILINEAR'}>"
     return op("tosa.resize", [x, *map(current().shape, lists)], shape, x.dtype, mode=mode)
 
@@ -172,16 +185,9 @@ def _grid_taps(
     rest = place - below
     if mode == "linear":
         return [(below, 1 - rest), (below + 1, rest)]
-    a = -0.75
-    weights = (
-        _far_cubic(rest + 1, a),
-        _near_cubic(rest, a),
-        _near_cubic(1 - rest, a),
-        _far_cubic(2 - rest, a),
-    )
     return [
         (_brought_inside(below + step, size, padding, align_corners), weight)
-        for step, weight in enumerate(weights, -1)
+        for step, weight in enumerate(cubic_weights(rest, -0.75), -1)
     ]
 
 

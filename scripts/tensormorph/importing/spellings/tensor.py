@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike
 
 from tensormorph.graph import Array
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings import sizes
+from tensormorph.importing.spellings import conditions, sizes
 from tensormorph.importing.spellings.program import Value, current, is_packed, signless, tensor_type
 from tensormorph.importing.spellings.sizes import Shape, Size
 
@@ -156,8 +156,13 @@ class Tensor:
         return self.reshape(*(1,) * (rank - self.rank), *self.shape)
 
     def broadcast(self, shape: Sequence[Size]) -> Tensor:
-        shape = sizes.broadcast_shapes(self.shape, tuple(map(sizes.simplified, shape)))
+        wanted = tuple(map(sizes.simplified, shape))
+        for old, new in zip(self.shape[::-1], wanted[::-1], strict=False):
+            if not sizes.is_static(old) and new != 1:  # No op would see these two meet.
+                conditions.require_equal(old, new, f"the sizes {old} and {new} must be equal")
+        shape = sizes.broadcast_shapes(self.shape, wanted)
         x = self.with_rank(len(shape))
+        x = x.reshape(*(1 if old == 1 else new for old, new in zip(x.shape, shape, strict=True)))
         if x.shape == shape:
             return x
         if x.value is not None and x.size == 1 and sizes.is_static(*shape, *_objects(x.value)):
@@ -316,8 +321,8 @@ def select(condition: Tensor, a: Operand, b: Operand) -> Tensor:
     )
 
 
-def all_of(conditions: Sequence[Tensor]) -> Tensor:
-    return functools.reduce(operator.and_, conditions)
+def all_of(flags: Sequence[Tensor]) -> Tensor:
+    return functools.reduce(operator.and_, flags)
 
 
 def _plain_cast(x: Tensor, dtype: DType) -> Tensor:

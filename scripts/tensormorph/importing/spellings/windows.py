@@ -3,19 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from tensormorph.graph import Array
 from tensormorph.graph.builder import int_array
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings import indexing, movement, reductions, sizes
+from tensormorph.importing.spellings import conditions, indexing, movement, reductions, sizes
 from tensormorph.importing.spellings.arithmetic import divide_truncating, extremes, is_nan
 from tensormorph.importing.spellings.sizes import Size, static
 from tensormorph.importing.spellings.tensor import (
     F32,
     I8,
     I16,
+    I32,
+    I64,
     Operand,
     Tensor,
     constant,
@@ -25,6 +27,9 @@ from tensormorph.importing.spellings.tensor import (
     unordered,
 )
 
+Table = Any
+"""Indices or counts: an array, or a tensor if they depend on a symbolic size."""
+
 
 @dataclass(frozen=True)
 class Window:
@@ -33,8 +38,8 @@ class Window:
     taps: int = 1
     stride: int = 1
     dilation: int = 1
-    before: int = 0
-    after: int = 0
+    before: Size = 0
+    after: Size = 0
 
     def __post_init__(self) -> None:
         if min(self.taps, self.stride, self.dilation) < 1:
@@ -45,7 +50,8 @@ class Window:
         return (self.taps - 1) * self.dilation + 1
 
     def outputs(self, size: Size) -> Size:
-        return sizes.quotient(size + self.before + self.after - self.span, self.stride) + 1
+        room = sizes.simplified(size + self.before + self.after - self.span)
+        return (room if self.stride == 1 else sizes.quotient(room, self.stride)) + 1
 
     def reaching(self, size: Size, outputs: Size) -> "Window":
         """With just the padding at the end that so many outputs need. It may be negative."""
@@ -54,20 +60,37 @@ class Window:
 
     def same(self, size: Size, *, more_before: bool = False) -> "Window":
         """Padded for one output to each stride."""
-        rest = (static(size) - 1) % self.stride + 1 if self.stride > 1 else 1
-        needed = max(self.span - rest, 0)
-        before = (needed + more_before) // 2
-        return replace(self, before=before, after=needed - before)
+        if self.stride == 1 or sizes.is_static(size):
+            rest = (int(size) - 1) % self.stride + 1 if self.stride > 1 else 1
+            needed = max(self.span - rest, 0)
+            before = (needed + more_before) // 2
+            return replace(self, before=before, after=needed - before)
+        # Padding that no window reaches does no harm, and keeps the padded size simple.
+        rest = size - sizes.quotient(size - 1, self.stride) * self.stride
+        before = sizes.quotient(conditions.greatest_of(self.span - rest, 0) + int(more_before), 2)
+        cases = {self.same(n + 1, more_before=more_before).before for n in range(self.stride)}
+        before = min(cases) if len(cases) == 1 else before
+        conditions.assume(0, before)
+        conditions.assume(before, max(cases))
+        return replace(self, before=before, after=sizes.simplified(self.span - 1 - before))
 
     def rounding_up(self, size: Size) -> "Window":
         """With a last, partial window, unless that would start in the padding."""
+        if not sizes.is_static(size) and conditions.is_at_most(self.after, self.span - 1):
+            return replace(self, after=conditions.least_of(self.after + self.stride, self.span) - 1)
         outputs = -(-(static(size) + self.before + self.after - self.span) // self.stride) + 1
         return self.reaching(size, outputs - ((outputs - 1) * self.stride >= size + self.before))
 
-    def sources(self, size: Size) -> Array:
+    def sources(self, size: Size) -> Table:
         """The input index of each tap of each output, as [outputs, taps]."""
-        starts = np.arange(static(self.outputs(size))) * self.stride - self.before
-        return starts[:, None] + np.arange(self.taps) * self.dilation
+        taps = np.arange(self.taps) * self.dilation
+        return _column(self.outputs(size)) * self.stride - self.before + taps
+
+
+def _column(count: Size) -> Table:
+    if sizes.is_static(count):
+        return np.arange(count)[:, None]
+    return movement.iota(count).reshape(count, 1)
 
 
 Windows = Sequence[Window]
@@ -78,18 +101,32 @@ def from_lists(*columns: Sequence[int]) -> list[Window]:
     return [Window(*map(int, row)) for row in zip(*columns, strict=True)]
 
 
-def fitted(x: Tensor, windows: Windows) -> tuple[Tensor, list[Window]]:
-    """TOSA wants no negative padding, and the last window to end where the padding does."""
+def _padded(x: Tensor, windows: Windows, value: Operand) -> tuple[Tensor, list[Window]]:
+    """With the windows' padding made part of x."""
+    x = movement.pad(x, [(0, 0), *((w.before, w.after) for w in windows), (0, 0)], value)
+    return x, [replace(w, before=0, after=0) for w in windows]
+
+
+def fitted(x: Tensor, windows: Windows, outside: Operand = 0) -> tuple[Tensor, list[Window]]:
+    """TOSA wants static padding, none negative, and the last window to end where it does.
+
+    The last cannot be arranged for a symbolic size. There, what no window reaches is left over.
+    """
     windows = [
         w.reaching(size, w.outputs(size)) if sizes.is_static(size) else w
         for w, size in zip(windows, x.shape[1:-1], strict=True)
     ]
+    if not all(sizes.is_static(w.before, w.after) for w in windows):
+        return _padded(x, windows, outside)
     x = movement.pad(x, [(0, 0), *((min(w.before, 0), min(w.after, 0)) for w in windows), (0, 0)])
     return x, [replace(w, before=max(w.before, 0), after=max(w.after, 0)) for w in windows]
 
 
 def output_shape(x: Tensor, windows: Windows, channels: Size) -> sizes.Shape:
-    spatial = (w.outputs(size) for w, size in zip(windows, x.shape[1:-1], strict=True))
+    spatial = [w.outputs(size) for w, size in zip(windows, x.shape[1:-1], strict=True)]
+    for count, size in zip(spatial, x.shape[1:-1], strict=True):
+        if not sizes.is_static(count):
+            conditions.require_at_most(1, count, f"the size {size} is too small for a window")
     return (x.shape[0], *spatial, channels)
 
 
@@ -100,19 +137,25 @@ def geometry(windows: Windows) -> dict[str, str]:
     }
 
 
-def gathered(x: Tensor, sources: Sequence[Array], outside: Operand) -> Tensor:
+def gathered(x: Tensor, sources: Sequence[Table], outside: Operand) -> Tensor:
     """[N, *spatial, C] as [N, *outputs, taps, C], from an [outputs, taps] table for each axis."""
     for axis, table in reversed(list(enumerate(sources, 1))):
-        size = static(x.shape[axis])
-        is_outside = (table < 0) | (table >= size)
-        x = movement.pad_axis(x, axis, 0, int(is_outside.any()), outside)
-        x = indexing.take(x, axis, np.where(is_outside, size, table))
+        size = x.shape[axis]
+        if isinstance(table, Tensor):
+            places = select((table < 0) | (table >= size), size, table)
+            x = indexing.take(
+                movement.pad_axis(x, axis, 0, 1, outside), axis, places, from_end=False
+            )
+        else:
+            is_outside = (table < 0) | (table >= static(size))
+            x = movement.pad_axis(x, axis, 0, int(is_outside.any()), outside)
+            x = indexing.take(x, axis, np.where(is_outside, size, table))
     x = movement.transpose(x, [0, *range(1, x.rank - 1, 2), *range(2, x.rank - 1, 2), x.rank - 1])
-    taps = math.prod(table.shape[1] for table in sources)
+    taps = sizes.product(table.shape[1] for table in sources)
     return x.reshape(*x.shape[: 1 + len(sources)], taps, x.shape[-1])
 
 
-def sources_of(x: Tensor, windows: Windows) -> list[Array]:
+def sources_of(x: Tensor, windows: Windows) -> list[Table]:
     return [w.sources(size) for w, size in zip(windows, x.shape[1:-1], strict=True)]
 
 
@@ -120,17 +163,23 @@ def patches(x: Tensor, windows: Windows, outside: Operand = 0) -> Tensor:
     return gathered(x, sources_of(x, windows), outside)
 
 
-def adaptive_sources(size: Size, outputs: int) -> Array:
+def adaptive_sources(size: Size, outputs: Size) -> Table:
     """Windows that cover an axis evenly. Shorter ones are filled with -1."""
-    index = np.arange(outputs)[:, None]
-    starts, ends = index * static(size) // outputs, -(-(index + 1) * size // outputs)
-    table = starts + np.arange((ends - starts).max(initial=1))
-    return np.where(table < ends, table, -1)
+    if sizes.is_static(size, outputs):
+        index = np.arange(outputs)[:, None]
+        starts, ends = index * size // outputs, -(-(index + 1) * size // outputs)
+        table = starts + np.arange((ends - starts).max(initial=1))
+        return np.where(table < ends, table, -1)
+    scaled = movement.iota(outputs).reshape(outputs, 1) * size
+    longest = sizes.quotient(size + outputs - 1, outputs) + 1
+    places = divide_truncating(scaled, outputs) + movement.iota(longest)
+    return select(places * outputs < scaled + size, places, -1)
 
 
 def _has_tosa_pool(windows: Windows) -> bool:
     return len(windows) <= 2 and all(
-        w.dilation == 1 and max(w.before, w.after) < w.taps for w in windows
+        w.dilation == 1 and all(conditions.is_at_most(n, w.taps - 1) for n in (w.before, w.after))
+        for w in windows
     )
 
 
@@ -142,7 +191,7 @@ def _tosa_pool(
             name, movement.unsqueeze(x, 1), [Window(), *windows], *others, **attributes
         )
         return movement.squeeze(planar, 1)
-    x, windows = fitted(x, windows)
+    x, windows = fitted(x, windows, extremes(x.dtype)[0])
     attributes |= geometry(windows) | {"kernel": int_array([w.taps for w in windows])}
     return op(name, [x, *others], output_shape(x, windows, x.shape[-1]), x.dtype, **attributes)
 
@@ -154,54 +203,88 @@ def max_pool(x: Tensor, windows: Windows) -> Tensor:
     return reductions.reduce("max", patches(x, windows, extremes(x.dtype)[0]), [-2], keep=False)
 
 
-def max_with_places(x: Tensor, sources: Sequence[Array]) -> tuple[Tensor, Tensor]:
+def max_with_places(x: Tensor, sources: Sequence[Table]) -> tuple[Tensor, Tensor]:
     """Each window's maximum, and the row-major place in its image of the first that has it."""
-    values = gathered(x, sources, extremes(x.dtype)[0])
-    spatial = [static(size) for size in x.shape[1:-1]]
-    places = gathered(constant(np.arange(math.prod(spatial)).reshape(1, *spatial, 1)), sources, -1)
+    values, pixels = gathered(x, sources, extremes(x.dtype)[0]), sizes.product(x.shape[1:-1])
+    places = gathered(movement.iota(pixels).reshape(1, *x.shape[1:-1], 1), sources, -1)
     peak = reductions.reduce("max", values, [-2])
     holds_peak = (values.equals(peak) | is_nan(values)) & (places >= 0)
-    first = reductions.reduce("min", select(holds_peak, places, math.prod(spatial)), [-2], False)
+    first = reductions.reduce("min", select(holds_peak, places, pixels), [-2], False)
     return movement.squeeze(peak, -2), first
 
 
-def counts(x: Tensor, sources: Sequence[Array], margins: Windows | None = None) -> Array:
+def counts(x: Tensor, sources: Sequence[Table], margins: Windows | None = None) -> Table:
     """How many taps of each window lie in x or in the margins' padding, as [1, *outputs, 1]."""
-    total = np.ones((), int)
-    for axis, table in enumerate(sources):
-        margin = margins[axis] if margins else Window()
-        inside = (table >= -margin.before) & (table < x.shape[1 + axis] + margin.after)
-        total = total[..., None] * inside.sum(1)
-    return total[None, ..., None]
+    total: Table = np.ones((1,) * x.rank, int)
+    for axis, table in enumerate(sources, 1):
+        margin = margins[axis - 1] if margins else Window()
+        inside = (table >= -margin.before) & (table < x.shape[axis] + margin.after)
+        taps = reductions.total(inside.to(I64), [1]) if isinstance(table, Tensor) else inside.sum(1)
+        total = total * taps.reshape(*sizes.replaced((1,) * x.rank, axis, table.shape[0]))
+    return total
 
 
-def average_pool(x: Tensor, windows: Windows, divisors: Array | None = None) -> Tensor:
+def _as_divisors(table: Table, x: Tensor) -> Tensor:
+    return table.to(x.dtype) if isinstance(table, Tensor) else constant(table, x.dtype)
+
+
+def _may_end_early(x: Tensor, windows: Windows) -> bool:
+    """Whether TOSA could miscount the padding in a window, which `fitted` rules out if it can."""
+    return any(
+        not sizes.is_static(size) and w.stride > 1 and (w.before, w.after) != (0, 0)
+        for w, size in zip(windows, x.shape[1:-1], strict=True)
+    )
+
+
+def average_pool(x: Tensor, windows: Windows, divisors: Table = None) -> Tensor:
     """Each window's sum over its divisor, which by default leaves the padding out."""
-    is_long = math.prod(w.taps for w in windows) > reductions.LONGEST_SUM
-    if x.dtype != F32 or is_long or not _has_tosa_pool(windows):
+    taps, zero = math.prod(w.taps for w in windows), constant([0], F32)
+    if x.dtype != F32 or taps > reductions.LONGEST_SUM or not _has_tosa_pool(windows):
         divisors = counts(x, sources_of(x, windows)) if divisors is None else divisors
         sums = reductions.total(patches(x, windows), [-2], keep=False)
+        divisors = _as_divisors(divisors, x)
         return sums / divisors if x.is_float else divide_truncating(sums, divisors)
-    zero = constant([0], F32)
+    is_variable = not sizes.is_static(*x.shape[1:-1])
+    if _may_end_early(x, windows) or (is_variable and divisors is not None):
+        divisors = counts(x, sources_of(x, windows)) if divisors is None else divisors
+        y = _tosa_pool("tosa.avg_pool2d", *_padded(x, windows, 0), zero, zero, acc_type="f32")
+        is_whole = not isinstance(divisors, Tensor) and np.all(divisors == taps)
+        return y if is_whole else y * (taps / _as_divisors(divisors, x))
     y = _tosa_pool("tosa.avg_pool2d", x, windows, zero, zero, acc_type="f32")
     ratios = 1 if divisors is None else counts(x, sources_of(x, windows)) / divisors
     return y if np.all(ratios == 1) else y * ratios
 
 
+def counts_with_padding(x: Tensor, windows: Windows, given: Windows) -> Table:
+    """The divisors that count the `given` padding, but not what rounding up has added."""
+    if list(windows) == list(given):
+        return np.array(math.prod(w.taps for w in windows))
+    return counts(x, sources_of(x, windows), given)
+
+
 def integer_average_pool(x: Tensor, windows: Windows) -> Tensor:
     """For i8 and i16. Leaves the padding out, and rounds halves away from zero."""
+    if _may_end_early(x, windows):
+        sums, divisors = (
+            reductions.total(patches(x.to(I32), windows), [-2], keep=False),
+            counts(x, sources_of(x, windows)).to(I32),
+        )
+        return divide_truncating(2 * sums + select(sums < 0, -divisors, divisors), 2 * divisors).to(
+            x.dtype
+        )
     zero = constant([0], x.dtype)
     return _tosa_pool("tosa.avg_pool2d", x, windows, zero, zero, acc_type="i32")
 
 
-def adaptive_average_pool(x: Tensor, outputs: Sequence[int]) -> Tensor:
+def adaptive_average_pool(x: Tensor, outputs: Sequence[Size]) -> Tensor:
     pairs = list(zip(x.shape[1:-1], outputs, strict=True))
     if all(count == 1 for count in outputs):
         return reductions.mean(x, range(1, x.rank - 1))
-    if all(static(size) % count == 0 for size, count in pairs):
+    if all(sizes.is_static(size, count) and size % count == 0 for size, count in pairs):
         return average_pool(x, [Window(size // count, size // count) for size, count in pairs])
     sources = [adaptive_sources(*pair) for pair in pairs]
-    return reductions.total(gathered(x, sources, 0), [-2], keep=False) / counts(x, sources)
+    sums = reductions.total(gathered(x, sources, 0), [-2], keep=False)
+    return sums / _as_divisors(counts(x, sources), x)
 
 
 def overlap_add(columns: Tensor, windows: Windows, spatial: Sequence[int]) -> Tensor:

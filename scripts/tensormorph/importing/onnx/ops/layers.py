@@ -19,6 +19,7 @@ from tensormorph.importing.spellings import (
     reductions,
     windows,
 )
+from tensormorph.importing.spellings.conditions import is_at_most
 from tensormorph.importing.spellings.functions import Function
 from tensormorph.importing.spellings.movement import along, channels_first, channels_last, swap_last
 from tensormorph.importing.spellings.sizes import normalized, static
@@ -163,14 +164,15 @@ def _max_pool(node: Node, x: Tensor) -> tuple[Tensor, ...]:
 def average_pool(node: Node, x: Tensor) -> Tensor:
     (given, layout), x, divisors = _pool_windows(node, x), channels_last(x), None
     is_partial = any(
-        w.dilation > 1 and w.after > own.after for w, own in zip(layout, given, strict=True)
+        w.dilation > 1 and not is_at_most(w.after, own.after)
+        for w, own in zip(layout, given, strict=True)
     )
     if node["count_include_pad"] and is_partial:
         raise UnsupportedError(
             "ONNX Runtime and ONNX's tests disagree on its last, partial windows"
         )
     if node["count_include_pad"] and any(w.before or w.after for w in given):
-        divisors = windows.counts(x, windows.sources_of(x, layout), given)
+        divisors = windows.counts_with_padding(x, layout, given)
     return channels_first(windows.average_pool(x, layout, divisors))
 
 

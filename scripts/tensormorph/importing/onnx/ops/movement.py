@@ -5,9 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from tensormorph.importing.onnx.ops.shapes import exact_values
 from tensormorph.importing.onnx.table import Node, add_rows, dtype_of, spells
 from tensormorph.importing.refusals import UnsupportedError, check_computed
-from tensormorph.importing.spellings import arithmetic, indexing, movement, sizes
+from tensormorph.importing.spellings import (
+    arithmetic,
+    conditions,
+    indexing,
+    movement,
+    rounded_sizes,
+    sizes,
+)
+from tensormorph.importing.spellings.conditions import greatest_of, least_of
 from tensormorph.importing.spellings.movement import channels_first, channels_last
 from tensormorph.importing.spellings.sizes import normalized, static
 from tensormorph.importing.spellings.tensor import F32, I64, Tensor, constant, full, select
@@ -34,16 +43,27 @@ def _of_shape(node: Node, _: Tensor) -> Tensor:
 
 
 def _range(node: Node, first: Tensor, *_: Tensor) -> Tensor:
+    if exact := exact_values(node.inputs):
+        start, limit, step = exact
+        if not conditions.is_at_most(1, abs(step).as_numer_denom()[0]):
+            raise UnsupportedError("its delta must not be 0")
+        count = rounded_sizes.rounded((limit - start) / step, upwards=True)
+        places = movement.iota(count, first.dtype)
+        places = places if step == 1 else places * node.inputs[2].reshape()
+        return places if start == 0 else places + first.reshape()
     [start], [limit], [step] = (
         node.numbers(i, name) for i, name in enumerate(("start", "limit", "delta"))
     )
-    if not first.is_float and not sizes.is_static(start, limit):
-        count = sizes.quotient(limit - start + step - (1 if step > 0 else -1), step)
-        return movement.iota(count, first.dtype) * step + start
     count = max(
         math.ceil((limit - start) / step) if first.is_float else -((start - limit) // step), 0
     )
     return constant(start + np.arange(check_computed(count)) * step, first.dtype)
+
+
+def _shape(node: Node, x: Tensor) -> Tensor:
+    for size in x.shape:
+        conditions.assume(0, size)
+    return constant(x.shape[node["start"] : node["end"]], I64)
 
 
 def _reshape(node: Node, x: Tensor, _: Tensor) -> Tensor:
@@ -57,6 +77,9 @@ def _flatten(node: Node, x: Tensor) -> Tensor:
 
 def _squeeze(node: Node, x: Tensor, *_: Tensor) -> Tensor:
     axes = node.numbers(1, "axes")
+    for size in x.shape if axes is None else ():
+        if not sizes.is_static(size):
+            conditions.require_different(size, 1, f"the rank of a result changes if {size} is 1")
     return movement.squeeze(
         x, *([i for i, n in enumerate(x.shape) if n == 1] if axes is None else axes)
     )
@@ -69,9 +92,9 @@ def _slice(node: Node, x: Tensor, *_: Tensor) -> Tensor:
         node.numbers(4, "steps") or [1] * len(starts),
     )
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
-        if step < 0 and sizes.is_static(start, x.shape[axis]):
-            start = max(start, -x.shape[axis])  # noqa: PLW2901 - Python would take nothing.
-        x = movement.sliced(x, axis, start, end, step)
+        # Going down from before the axis, Python would take nothing.
+        first = greatest_of(start, -x.shape[axis]) if step < 0 else start
+        x = movement.sliced(x, axis, first, end, step)
     return x
 
 
@@ -90,9 +113,9 @@ def _pad(
         amounts[axis] = given[i], given[i + len(given) // 2]
     if node["mode"] == "constant":
         return movement.pad(x, amounts, value if value and value.size else 0)
-    cropped = movement.pad(x, [[min(n, 0) for n in pair] for pair in amounts])
+    cropped = movement.pad(x, [[least_of(n, 0) for n in pair] for pair in amounts])
     return indexing.pad_from_data(
-        cropped, [[max(n, 0) for n in pair] for pair in amounts], node["mode"]
+        cropped, [[greatest_of(n, 0) for n in pair] for pair in amounts], node["mode"]
     )
 
 
@@ -123,7 +146,7 @@ def _tensor_scatter(node: Node, cache: Tensor, new: Tensor, starts: Tensor | Non
 
 
 def _one_hot(node: Node, indices: Tensor, _: Tensor, values: Tensor) -> Tensor:
-    depth, indices = int(node.numbers(1, "depth")[0]), indices.to(I64)
+    depth, indices = sizes.simplified(node.numbers(1, "depth")[0]), indices.to(I64)
     off, on = indexing.coordinates_of(values)
     return indexing.one_hot(
         select(indices < 0, indices + depth, indices), depth, node["axis"], on, off
@@ -132,6 +155,8 @@ def _one_hot(node: Node, indices: Tensor, _: Tensor, values: Tensor) -> Tensor:
 
 def _eye(node: Node, x: Tensor) -> Tensor:
     dtype = dtype_of(node["dtype"]) if node["dtype"] else x.dtype
+    if not sizes.is_static(*x.shape):
+        return (movement.positions(x, 1) - movement.positions(x, 0)).equals(node["k"]).to(dtype)
     check_computed(static(x.size))
     return constant(np.eye(static(x.shape[0]), static(x.shape[1]), node["k"]), dtype)
 
@@ -142,7 +167,7 @@ add_rows(
         "ConstantOfShape": _of_shape,
         "Range": _range,
         "EyeLike": _eye,
-        "Shape": lambda n, x: constant(x.shape[n["start"] : n["end"]], I64),
+        "Shape": _shape,
         "Size": lambda _, x: constant(x.size, I64),
         "Identity": lambda _, x: x,
         "Reshape": _reshape,

@@ -21,7 +21,7 @@ from tensormorph.importing.spellings import (
 from tensormorph.importing.spellings.fourier import Complex
 from tensormorph.importing.spellings.reductions import Axes, reduce, total
 from tensormorph.importing.spellings.sizes import normalized, static
-from tensormorph.importing.spellings.tensor import F64, Tensor, constant, select
+from tensormorph.importing.spellings.tensor import F64, Tensor, select
 
 
 def _mean(x: Tensor, axes: Axes, keep: bool) -> Tensor:
@@ -132,10 +132,6 @@ def _short_time_fourier(
         node.numbers(3, "frame_length") or (window or x).shape[-1 if window else 1 :][:1],
     )
     x = x if x.rank == 3 else movement.unsqueeze(x, -1)
-    frames = indexing.take(
-        x,
-        1,
-        constant(np.arange(0, static(x.shape[1]) - length + 1, step)[:, None] + np.arange(length)),
-    )
+    frames = indexing.frames(x, 1, length, step)
     frames = frames if window is None else frames * movement.unsqueeze(window, 1)
     return fourier.transform(_signal(frames), 2, half=node["onesided"]).pairs()

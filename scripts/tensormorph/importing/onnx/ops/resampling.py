@@ -1,6 +1,5 @@
 """Resize, and the ops that sample an image at computed places."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,17 +7,27 @@ import numpy as np
 from tensormorph.graph import Array
 from tensormorph.importing.onnx.table import Node, spells
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings import arithmetic, indexing, movement, reductions, resampling
+from tensormorph.importing.spellings import (
+    arithmetic,
+    indexing,
+    movement,
+    reductions,
+    resampling,
+    rounded_sizes,
+    variable_resampling,
+)
+from tensormorph.importing.spellings.conditions import greatest_of
 from tensormorph.importing.spellings.movement import along, channels_first, channels_last
 from tensormorph.importing.spellings.resampling import Taps
-from tensormorph.importing.spellings.sizes import normalized, static
-from tensormorph.importing.spellings.tensor import F32, Operand, Tensor, constant, select
+from tensormorph.importing.spellings.sizes import Size, is_static, normalized, static
+from tensormorph.importing.spellings.tensor import F32, I64, Operand, Tensor, constant, select
 
-_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
-    "floor": np.floor,
-    "ceil": np.ceil,
-    "round_prefer_floor": lambda places: np.ceil(places - 0.5),
-    "round_prefer_ceil": lambda places: np.floor(places + 0.5),
+# A function, and what is added before it.
+_ROUNDINGS = {
+    "floor": ("floor", 0),
+    "ceil": ("ceil", 0),
+    "round_prefer_floor": ("ceil", -0.5),
+    "round_prefer_ceil": ("floor", 0.5),
 }
 
 
@@ -46,7 +55,8 @@ def _places(mode: str, old: int, new: int, scale: np.float32, crop: Any) -> Arra
 
 def _taps(node: Node, places: Array, old: int, scale: np.float32) -> Taps:
     if node["mode"] == "nearest":
-        return resampling.nearest(_ROUNDINGS[node["nearest_mode"]](places), old)
+        rounding, shift = _ROUNDINGS[node["nearest_mode"]]
+        return resampling.nearest(getattr(np, rounding)(places + shift), old)
     stretch = max(1 / float(scale), 1) if node["antialias"] else 1
     if node["mode"] == "linear" and stretch == 1:
         return resampling.linear(places, old)
@@ -59,17 +69,75 @@ def _taps(node: Node, places: Array, old: int, scale: np.float32) -> Taps:
     )
 
 
+def _variable_places(mode: str, old: Size, new: Size, scale: Tensor) -> Tensor:
+    x = movement.iota(new, F32)
+    centred = (x + 0.5) / scale - 0.5
+    places = {
+        "half_pixel": centred,
+        "half_pixel_symmetric": centred + constant(old, F32) * 0.5 * (1 - new / (scale * old)),
+        "pytorch_half_pixel": select(constant(new, I64) > 1, centred, 0),
+        "align_corners": x * (old - 1) / greatest_of(new - 1, 1),
+        "asymmetric": x / scale,
+        "tf_half_pixel_for_nn": (x + 0.5) / scale,
+    }
+    return places[mode]
+
+
+def _samples_centres(node: Node, factor: int) -> bool:
+    """Whether enlarging by this factor takes the samples of `variable_resampling.enlarged`."""
+    old, scale = 5, F32.type(factor)
+    places = _places(node["coordinate_transformation_mode"], old, old * factor, scale, None)
+    if node["mode"] == "nearest":
+        return np.array_equal(
+            _taps(node, places, old, scale).sources[:, 0], np.arange(old).repeat(factor)
+        )
+    return node["mode"] == "linear" and np.array_equal(
+        places, _places("half_pixel", old, old * factor, scale, None)
+    )
+
+
+def _variable_resize(node: Node, x: Tensor, axes: list[tuple[int, Size, Any]]) -> Tensor:
+    """Each axis comes with its new size, and its scale unless that follows from the sizes."""
+    mode = node["coordinate_transformation_mode"]
+    if mode == "tf_crop_and_resize" or node["antialias"] or node["exclude_outside"]:
+        static(sum(x.shape[axis] + new for axis, new, _ in axes))
+    factors = {
+        axis: factor
+        for axis, new, scale in axes
+        if (factor := variable_resampling.whole_factor(x.shape[axis], new))
+        and scale in (None, factor)
+        and mode != "align_corners"
+        and _samples_centres(node, factor)
+    }
+    is_smooth = node["mode"] != "nearest"
+    if len(factors) == len(axes) and (
+        y := variable_resampling.enlarged(x, factors, smooth=is_smooth)
+    ):
+        return y
+    for axis, new, given in reversed(axes):
+        old = x.shape[axis]
+        scale = constant(new, F32) / old if given is None else constant(given, F32)
+        places = _variable_places(mode, old, new, scale)
+        if node["mode"] == "linear":
+            x = variable_resampling.linear(x, axis, places)
+        elif is_smooth:
+            x = variable_resampling.cubic(x, axis, places, node["cubic_coeff_a"])
+        else:
+            rounding, shift = _ROUNDINGS[node["nearest_mode"]]
+            x = variable_resampling.nearest(x, axis, getattr(arithmetic, rounding)(places + shift))
+    return x
+
+
 def _sizes_and_scales(node: Node, old: list[Any]) -> tuple[list[Any], list[Any]]:
     if scales := node.numbers(2, "scales"):
-        return [
-            n if s == 1 else int(F32.type(s) * static(n)) for n, s in zip(old, scales, strict=True)
-        ], scales
+        return [rounded_sizes.scaled(n, s, F32) for n, s in zip(old, scales, strict=True)], scales
     new = node.numbers(3, "sizes")
     scales = [
-        1 if a == b else F32.type(static(a)) / F32.type(static(b))
+        1 if a == b else F32.type(a) / F32.type(b) if is_static(a, b) else None
         for a, b in zip(new, old, strict=True)
     ]
     if policy := {"not_larger": min, "not_smaller": max}.get(node["keep_aspect_ratio_policy"]):
+        static(sum(old) + sum(new))
         return [int(policy(scales) * n + 0.5) for n in old], [policy(scales)] * len(old)
     return new, scales
 
@@ -83,9 +151,11 @@ def _resize(node: Node, x: Tensor, *_: Any) -> Tensor:
     ).T.astype(F32)
     if not x.is_float and node["mode"] != "nearest":
         raise UnsupportedError("it interpolates integers, whose rounding ONNX leaves open")
-    for axis, new, scale, crop in zip(
-        axes, *_sizes_and_scales(node, [x.shape[a] for a in axes]), crops, strict=True
-    ):
+    wanted = list(zip(axes, *_sizes_and_scales(node, [x.shape[a] for a in axes]), strict=True))
+    changed = [(axis, new, scale) for axis, new, scale in wanted if scale != 1]
+    if not all(is_static(x.shape[axis], new) for axis, new, _ in changed):
+        return _variable_resize(node, x, changed)
+    for (axis, new, scale), crop in zip(wanted, crops, strict=True):
         is_cropped = mode == "tf_crop_and_resize" and crop.tolist() != [0, 1]
         if scale != 1 or is_cropped:
             old = static(x.shape[axis])

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from tensormorph.importing.pytorch.symbolic import size_of
 from tensormorph.importing.pytorch.table import Op, Operands, add_rows, spells
-from tensormorph.importing.pytorch.values import size_of
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import (
     arithmetic,
@@ -165,7 +165,7 @@ def _renormalized(_: Op, table: Tensor, indices: Tensor, limit: float, order: fl
 
 @spells("one_hot")
 def _one_hot(op: Op, x: Tensor, _: int) -> Tensor:
-    depth = sizes.static(op.out.shape[-1])
+    depth = op.out.shape[-1]
     checked = indexing.take(movement.iota(depth), 0, x, from_end=False)
     return indexing.one_hot(checked, depth, -1, constant(1, I64), 0)
 
@@ -203,8 +203,9 @@ def _bag_length(op: Op, indices: Tensor, offsets: Tensor) -> sizes.Size | None:
         return length if is_even else None
     if maker.target is not torch.ops.aten.arange.start_step or maker.args[0] != 0:
         return None
-    length = size_of(torch.fx.node.map_arg(maker.args[2], lambda node: node.meta["val"]))
-    return length if sizes.product([count, length]) == total else None
+    end, length = map(size_of, torch.fx.node.map_arg(maker.args[1:3], lambda n: n.meta["val"]))
+    is_even = end == total == sizes.product([sizes.quotient(total, length), length])
+    return length if is_even and offsets.shape[0] == count else None
 
 
 def _even_bags(rows: Tensor, indices: Tensor, mode: int, padding: int) -> Tensor:
@@ -229,7 +230,7 @@ def _embedding_bag(
     rows = indexing.take(table, 0, indices, from_end=False)
     rows = rows if weights is None else rows * movement.unsqueeze(weights, 1)
     if length := _bag_length(op, indices, offsets):
-        return _even_bags(rows.reshape(count, length, width), indices, mode, padding)
+        return _even_bags(rows.reshape(-1, length, width), indices, mode, padding)
     bags = sorting.search_sorted(offsets.to(I64), movement.iota(indices.shape[0]), right=True) - 1
     # One more bag takes the padding, and what lies past a closing offset.
     bags = select(indices.equals(padding), count, bags) if padding >= 0 else bags

@@ -126,7 +126,7 @@ def _average_pool(
     given = _windows(x.rank - 2, taps, stride, [1], padding)
     layout, divisors = _rounded(x, given, ceil), divisor and np.array(divisor)
     if counts_padding and any(padding) and not divisor:
-        divisors = windows.counts(x, windows.sources_of(x, layout), given)
+        divisors = windows.counts_with_padding(x, layout, given)
     return _as_result(op, windows.average_pool(x, layout, divisors))
 
 

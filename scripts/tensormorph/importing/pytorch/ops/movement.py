@@ -10,10 +10,17 @@ from tensormorph.graph import Array
 from tensormorph.importing.pytorch.table import Op, Operands, add_rows, spells
 from tensormorph.importing.pytorch.values import known
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings import arithmetic, indexing, movement, quantization, sizes
+from tensormorph.importing.spellings import (
+    arithmetic,
+    conditions,
+    indexing,
+    movement,
+    quantization,
+    sizes,
+)
 from tensormorph.importing.spellings.program import is_packed
 from tensormorph.importing.spellings.sizes import Size, static
-from tensormorph.importing.spellings.tensor import Operand, Tensor, constant, full, like
+from tensormorph.importing.spellings.tensor import F64, I64, Operand, Tensor, constant, full, like
 
 
 def _pairs(x: Tensor, amounts: Sequence[Size]) -> list[Sequence[Size]]:
@@ -30,6 +37,17 @@ def _select(_: Op, x: Tensor, axis: int, index: Operand) -> Tensor:
     )
 
 
+def _slice(op: Op, x: Tensor, axis: int, start: Size, end: Size, step: int) -> Tensor:
+    first, count = movement.slice_bounds(x.shape[axis], start, end, step)
+    if (traced := op.out.shape[axis]) != count and sizes.is_static(step):
+        if not sizes.is_static(end or 0) and not conditions.is_at_most(end, x.shape[axis]):
+            # PyTorch's count says whether the bound may lie past the end.
+            end = conditions.least_of(movement.from_start(end, x.shape[axis]), x.shape[axis])
+            count = sizes.quotient(end - first + step - 1, step)
+        conditions.require_equal(count, traced, f"the model was exported for slices of {traced}")
+    return movement.strided(x, axis, first, traced, static(step))
+
+
 def _cat(op: Op, parts: Sequence[Tensor], axis: int) -> Tensor:
     dtype = parts[0].dtype if op.out.dtype.kind == "c" else op.out.dtype
     return movement.concat([part.to(dtype) for part in parts if part.size != 0], axis)
@@ -38,8 +56,7 @@ def _cat(op: Op, parts: Sequence[Tensor], axis: int) -> Tensor:
 def _roll(op: Op, x: Tensor, shifts: Sequence[int], axes: Sequence[int]) -> Tensor:
     x = x if axes and x.rank else x.reshape(-1)
     for shift, axis in zip(shifts, axes or [0], strict=True):
-        kept = -shift % static(x.shape[axis])
-        x = movement.concat(movement.split(x, axis, [kept, x.shape[axis] - kept])[::-1], axis)
+        x = movement.rolled(x, axis, shift)
     return x.reshape(*op.out.shape)
 
 
@@ -47,8 +64,7 @@ def _unfold(op: Op, x: Tensor, axis: int, size: int, step: int) -> Tensor:
     if x.rank == 0:
         return x.reshape(*op.out.shape)
     axis = sizes.normalized(axis, x.rank)
-    sources = np.arange(static(op.out.shape[axis]))[:, None] * step + np.arange(size)
-    return movement.move_axis(indexing.take(x, axis, sources), axis + 1, -1)
+    return movement.move_axis(indexing.frames(x, axis, size, step), axis + 1, -1)
 
 
 def _places(x: Tensor) -> Array:
@@ -88,18 +104,13 @@ def _strided_places(
 def _slice_scatter(
     _: Op, x: Tensor, new: Tensor, axis: int, start: Size, end: Size, step: int
 ) -> Tensor:
-    first = (
-        slice(start, end).indices(x.shape[axis])[0]
-        if sizes.is_static(x.shape[axis])
-        else start or 0
-    )
+    first, _ = movement.slice_bounds(x.shape[axis], start, end, step)
     return indexing.with_slice(x, axis, first, new.to(x.dtype), step)
 
 
 def _select_scatter(_: Op, x: Tensor, new: Tensor, axis: int, index: int) -> Tensor:
-    return indexing.with_slice(
-        x, axis, index % x.shape[axis], movement.unsqueeze(new.to(x.dtype), axis)
-    )
+    place = movement.from_start(index, x.shape[axis])
+    return indexing.with_slice(x, axis, place, movement.unsqueeze(new.to(x.dtype), axis))
 
 
 add_rows(
@@ -111,7 +122,7 @@ add_rows(
         "expand": lambda op, x, *_: x.broadcast(op.out.shape),
         "repeat": lambda _, x, repeats: movement.tile(x, repeats),
         "flip": lambda _, x, axes: movement.reverse(x, *axes),
-        "slice.Tensor": lambda _, *arguments: movement.sliced(*arguments),
+        "slice.Tensor": _slice,
         "select.int": _select,
         "split_with_sizes": lambda _, x, lengths, axis: movement.split(x, axis, lengths),
         "cat.default": _cat,
@@ -182,12 +193,21 @@ add_rows(
 @spells("bartlett_window blackman_window hamming_window hann_window kaiser_window")
 def _table(op: Op, *arguments: Any) -> Any:
     """These have no tensor operand, so PyTorch itself gives their values."""
-    if op.name == "arange" and not sizes.is_static(*op.out.shape):
+    if op.name == "arange" and op.node.all_input_nodes:
         start, _, step, *_ = (
             (0, *arguments) if op.node.target is torch.ops.aten.arange.default else arguments
         )
         step = step if op.node.target is torch.ops.aten.arange.start_step else 1
-        return movement.iota(op.out.shape[0], op.out.dtype) * step + start
+        wide = F64 if op.out.is_float else I64  # As PyTorch has it, before it rounds.
+        start, step = (x.to(wide) if isinstance(x, Tensor) else x for x in (start, step))
+        if op.out.is_float and not any(isinstance(x, Tensor | float) for x in (start, step)):
+            wide = I64
+        places = movement.iota(op.out.shape[0]).to(wide)
+        places = places if step == 1 else places * step
+        return places if start == 0 else places + start
+    if op.name == "eye" and op.node.all_input_nodes:
+        rows, columns = map(movement.iota, op.out.shape)
+        return movement.unsqueeze(rows, 1).equals(columns)
     if op.node.all_input_nodes:
         raise UnsupportedError("its arguments must be constant")
     return known(op.node.target(*op.node.args, **{**op.node.kwargs, "device": "cpu"}))
