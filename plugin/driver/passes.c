@@ -34,6 +34,7 @@ static const OptionSpec toggles[PassExpand] = {
     [PassFanout] = {"fuse-fanout", OptionBool, "true", "Clone an anchor for a user it can absorb"},
     [PassActivations] = {"fuse-activations", OptionBool, "true", "Fuse clamps into anchors"},
     [PassConcat] = {"sink-concat", OptionBool, "true", "Sink equal ops through a concat"},
+    [PassAttention] = {"fuse-attention", OptionBool, "true", "Mark attention for the kernels"},
 };
 
 #define COMMON_OPTIONS &fpModeOption, &reportOption, &maxRewritesOption
@@ -44,11 +45,19 @@ static const OptionSpec *const fuseOptions[] = {ADVISED_OPTIONS, NULL};
 static const OptionSpec *const clampOptions[] = {ADVISED_OPTIONS, &eraseClampsOption, NULL};
 static const OptionSpec *const growingOptions[] = {ADVISED_OPTIONS, &growthOption, NULL};
 static const OptionSpec *const expandOptions[] = {COMMON_OPTIONS, NULL};
-static const OptionSpec *const combinedOptions[] = {
-    ADVISED_OPTIONS,           &eraseClampsOption,      &growthOption,
-    &toggles[PassConstants],   &toggles[PassAlgebraic], &toggles[PassLinear],
-    &toggles[PassPadding],     &toggles[PassTranspose], &toggles[PassFanout],
-    &toggles[PassActivations], &toggles[PassConcat],    NULL};
+static const OptionSpec *const combinedOptions[] = {ADVISED_OPTIONS,
+                                                    &eraseClampsOption,
+                                                    &growthOption,
+                                                    &toggles[PassConstants],
+                                                    &toggles[PassAlgebraic],
+                                                    &toggles[PassLinear],
+                                                    &toggles[PassPadding],
+                                                    &toggles[PassTranspose],
+                                                    &toggles[PassFanout],
+                                                    &toggles[PassActivations],
+                                                    &toggles[PassConcat],
+                                                    &toggles[PassAttention],
+                                                    NULL};
 
 // What a PassSpec's data points to.
 typedef struct {
@@ -191,7 +200,7 @@ void registerRewritePasses(void) {
       [PassLinear] = growingOptions,    [PassPadding] = fuseOptions,
       [PassTranspose] = fuseOptions,    [PassFanout] = clampOptions,
       [PassActivations] = clampOptions, [PassConcat] = growingOptions,
-      [PassExpand] = expandOptions};
+      [PassAttention] = foldOptions,    [PassExpand] = expandOptions};
   // Written once, here; MLIR's registry refers to them for as long as the process lives.
   static PassData data[RewritePassCount + 1];
   static PassSpec specs[RewritePassCount + 1];

@@ -2,10 +2,10 @@
 #ifndef TENSORMORPH_KERNELS_LOWER_H
 #define TENSORMORPH_KERNELS_LOWER_H
 
-#include "plugin/ir/op.h"
+#include "plugin/kernels/infer/infer.h"
 #include "plugin/kernels/target/target.h"
 
 // Changes nothing outside the functions, so several calls can run at once.
-void lowerFunctions(Arena *arena, const Settings *settings, const OpList *functions);
+bool lowerFunctions(Shapes *shapes, const Settings *settings, const OpList *functions);
 
 #endif

@@ -27,6 +27,13 @@ static const OptionSpec weightsOption = {"weights-file", OptionText, "",
 static const OptionSpec linkOption = {
     "link-weights", OptionBool, "false",
     "leave weights-file to the linker, under the symbol tensormorph.weights"};
+static const OptionSpec sizesOption = {
+    "variable-sizes", OptionBool, "false",
+    "functions with dynamic shapes take their outputs as arguments, and get a function that checks "
+    "their sizes"};
+static const OptionSpec runtimeOption = {
+    "link-runtime", OptionBool, "false",
+    "leave tensormorph.state and tensormorph.exhausted to the linker"};
 
 static bool readSettings(const PassInstance *pass, MlirContext context, Settings *settings) {
   MlirLocation nowhere = mlirLocationUnknownGet(context);
@@ -68,7 +75,9 @@ static bool runJob(Lowering lower, PassInstance *pass, MlirOperation root) {
              .inventory = *report ? hostPassState(pass) : NULL,
              .weightsPath = optionText(pass, &weightsOption),
              .linksWeights = optionBool(pass, &linkOption),
-             .timeKernels = optionBool(pass, &timeOption)};
+             .timeKernels = optionBool(pass, &timeOption),
+             .variableSizes = optionBool(pass, &sizesOption),
+             .linksRuntime = optionBool(pass, &runtimeOption)};
   jmp_buf outOfMemory;
   Arena arena = {.outOfMemory = &outOfMemory};
   bool lowered = readSettings(pass, mlirOperationGetContext(root), &job.settings) &&
@@ -102,9 +111,10 @@ static const PassSpec passes[] = {
      .destroyState = destroyInventory},
     {.name = "tensormorph-to-llvm",
      .summary = "Lower TOSA to the LLVM dialect: kernels, stock lowering for the rest, buffers",
-     .options = (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption,
-                                            &growthOption, &printOption, &reportOption, &timeOption,
-                                            &weightsOption, &linkOption, NULL},
+     .options =
+         (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption, &growthOption,
+                                     &printOption, &reportOption, &timeOption, &weightsOption,
+                                     &linkOption, &sizesOption, &runtimeOption, NULL},
      .addDialects = addPipelineDialects,
      .prepare = checkOptions,
      .run = runToLlvm,

@@ -5,7 +5,9 @@
 #include "plugin/ir/limits.h"
 #include "plugin/ir/resources.h"
 #include "plugin/ir/signature.h"
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/llvm/bfloat.h"
+#include "plugin/kernels/llvm/contract.h"
 #include "plugin/kernels/llvm/convention.h"
 #include "plugin/kernels/llvm/extrema.h"
 #include "plugin/kernels/llvm/fallback.h"
@@ -17,16 +19,19 @@
 #include "plugin/kernels/llvm/outline.h"
 #include "plugin/kernels/llvm/pool.h"
 #include "plugin/kernels/llvm/signless.h"
+#include "plugin/kernels/llvm/state.h"
 #include "plugin/kernels/llvm/timers.h"
 #include "plugin/kernels/llvm/widen.h"
 #include "plugin/kernels/lower.h"
 #include "plugin/support/numbers.h"
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/Bufferization.h>
 #include <mlir-c/Dialect/LLVM.h>
 #include <mlir-c/Dialect/Math.h>
 #include <mlir-c/Dialect/MemRef.h>
 #include <mlir-c/Dialect/SCF.h>
+#include <mlir-c/Dialect/Tensor.h>
 #include <mlir-c/Dialect/Vector.h>
 #include <stdio.h>
 #include <string.h>
@@ -51,6 +56,9 @@
   "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "               \
   "function-boundary-type-conversion=identity-layout-map},func.func(canonicalize)"
 
+// Buffers of equal variable sizes then show it.
+#define SHARE_SIZES "func.func(cse)"
+
 #define DEALLOCATE "buffer-deallocation-pipeline,convert-bufferization-to-memref"
 
 #define TO_OPENMP "convert-scf-to-openmp"
@@ -66,7 +74,7 @@ void addKernelDialects(MlirDialectRegistry registry) {
       mlirGetDialectHandle__arith__(),  mlirGetDialectHandle__bufferization__(),
       mlirGetDialectHandle__llvm__(),   mlirGetDialectHandle__math__(),
       mlirGetDialectHandle__memref__(), mlirGetDialectHandle__scf__(),
-      mlirGetDialectHandle__vector__()};
+      mlirGetDialectHandle__tensor__(), mlirGetDialectHandle__vector__()};
   for (int i = 0; i < COUNT_OF(dialects); i++)
     mlirDialectHandleInsertDialect(dialects[i], registry);
 }
@@ -78,9 +86,36 @@ void addPipelineDialects(MlirDialectRegistry registry) {
                                        "," BUFFERIZE "," DEALLOCATE "," TO_OPENMP "," TO_LLVM);
 }
 
-static bool emitKernels(Arena *arena, MlirOperation root, const Job *job) {
-  OpList functions = definedFunctions(arena, root);
-  lowerFunctions(arena, &job->settings, &functions);
+// The private functions that only spell out an op which has a kernel, by their names' addresses.
+static PointerMap findStandIns(Arena *arena, MlirOperation root) {
+  OpList calls = collectOps(arena, root, "func.call");
+  PointerMap standIns = {0};
+  for (int i = 0; i < calls.count; i++)
+    if (*callStandsFor(calls.items[i]))
+      pointerMapSet(arena, &standIns,
+                    mlirFlatSymbolRefAttrGetValue(opAttribute(calls.items[i], "callee")).data, 0);
+  return standIns;
+}
+
+static bool isAmong(MlirOperation function, const PointerMap *names) {
+  return pointerMapGet(names, symbolName(function).data) >= 0;
+}
+
+static bool emitKernels(Shapes *shapes, MlirOperation root, const Job *job) {
+  Arena *arena = shapes->algebra.arena;
+  OpList functions = definedFunctions(arena, root), lowered = {0}, spared = {0};
+  PointerMap standIns = findStandIns(arena, root);
+  for (int i = 0; i < functions.count; i++) {
+    bool standsIn = isAmong(functions.items[i], &standIns) && !isPublic(functions.items[i]);
+    LIST_PUSH(arena, *(standsIn ? &spared : &lowered), functions.items[i]);
+  }
+  if (!lowerFunctions(shapes, &job->settings, &lowered))
+    return false;
+  PointerMap called = calledFunctions(arena, root);
+  for (int i = 0; i < spared.count; i++)
+    if (!isAmong(spared.items[i], &called))
+      mlirOperationDestroy(spared.items[i]);
+  functions = definedFunctions(arena, root);
   for (int i = 0; i < functions.count && job->inventory; i++)
     recordKernels(arena, job->inventory, functions.items[i]);
   OpList ops = collectOps(arena, root, NULL);
@@ -94,7 +129,7 @@ bool lowerKernels(Arena *arena, MlirOperation root, const Job *job) {
   if (!checkNesting(arena, root) || !checkSizes(arena, root))
     return false;
   int64_t sourceBytes = job->inventory ? distinctConstantBytes(arena, root) : 0;
-  if (!emitKernels(arena, root, job))
+  if (!emitKernels(&(Shapes){.algebra.arena = arena}, root, job))
     return false;
   if (job->inventory)
     recordWeights(job->inventory, sourceBytes, distinctConstantBytes(arena, root));
@@ -121,11 +156,20 @@ static bool lowerTheRest(Arena *arena, MlirOperation module, const Job *job) {
   return hostRunPipeline(job->pass, module, BUFFERIZE);
 }
 
-// Gives the size of the largest workspace.
+static bool allocatesVariableSizes(Arena *arena, MlirOperation module) {
+  OpList allocations = collectOps(arena, module, "memref.alloc");
+  for (int i = 0; i < allocations.count; i++)
+    if (opOperandCount(allocations.items[i]) > 0)
+      return true;
+  return false;
+}
+
+// Gives the size of the largest workspace, without its buffers of variable size.
 static bool planMemory(Arena *arena, MlirOperation module, const Job *job,
                        int64_t *workspaceBytes) {
   fillLargeSplats(arena, module);
-  if (!checkStaticData(arena, module, *job->weightsPath))
+  if (!checkStaticData(arena, module, *job->weightsPath) ||
+      (allocatesVariableSizes(arena, module) && !hostRunPipeline(job->pass, module, SHARE_SIZES)))
     return false;
   OpList functions = definedFunctions(arena, module);
   for (int i = 0; i < functions.count; i++) {
@@ -134,7 +178,7 @@ static bool planMemory(Arena *arena, MlirOperation module, const Job *job,
     if (use.workspaceBytes > INT64_C(1) << MostWorkspaceBits)
       return fail(mlirOperationGetLocation(functions.items[i]),
                   "this function's workspace is past the limit of 2^%d bytes", MostWorkspaceBits);
-    *workspaceBytes = larger(*workspaceBytes, use.workspaceBytes);
+    *workspaceBytes = larger(*workspaceBytes, use.workspaceBytes + use.grows);
     if (job->inventory)
       recordMemory(job->inventory, functions.items[i], use);
   }
@@ -145,6 +189,8 @@ static bool planMemory(Arena *arena, MlirOperation module, const Job *job,
     timeKernels(arena, functions.items[i]);
   if (*workspaceBytes > 0)
     borrowWorkspaces(arena, module, *workspaceBytes);
+  if (job->linksRuntime)
+    askForState(arena, module);
   return true;
 }
 
@@ -205,20 +251,30 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
     return false;
   widenProducts(arena, module);
   respellInt16(arena, module);
-  chooseEntryPoints(arena, module);
-  Guards guards = {0};
-  guardOperands(arena, module, &guards);
-  if (!emitKernels(arena, module, job))
+  chooseEntryPoints(arena, module, job->variableSizes);
+  int64_t stateBytes = layOutState(arena, module, job->linksRuntime);
+  Guards guards = {.module = module};
+  guardOperands(arena, &guards);
+  Shapes shapes = {.algebra.arena = arena, .checked = job->variableSizes};
+  if (!emitKernels(&shapes, module, job))
     return false;
+  for (int i = 0; i < shapes.contracts.count; i++) {
+    const Contract *contract = shapes.contracts.items[i];
+    if (takesVariableOutputs(contract->function) &&
+        !defineShapeFunction(&shapes, contract, &guards))
+      return false;
+  }
   outlineKernels(arena, module, shelf);
   if (!lowerTheRest(arena, module, job) || !planMemory(arena, module, job, &workspaceBytes) ||
       !forkWithOpenMp(module, job))
     return false;
   restoreKernels(module, shelf);
   if (!hostRunPipeline(job->pass, module, TO_LLVM) || !finishConversion(arena, module) ||
-      (workspaceBytes > 0 && !definePool(module, workspaceBytes)) ||
-      !defineErrorFunctions(module, &guards))
+      (workspaceBytes > 0 && !definePool(module, job->linksRuntime)) ||
+      !defineErrorFunctions(&guards))
     return false;
+  if (job->linksRuntime)
+    defineStateBytes(module, stateBytes);
   bool hasBfloat = computesBfloat(arena, module);
   annotateFunctions(arena, module, job->settings.target, hasBfloat);
   if (hasBfloat)

@@ -12,6 +12,8 @@ typedef struct {
   Inventory *inventory; // null unless a report is wanted
   const char *weightsPath;
   bool linksWeights, timeKernels;
+  bool variableSizes; // callers allocate the outputs of functions with dynamic shapes too
+  bool linksRuntime;  // it gives the state, and learns when memory runs out
 } Job;
 
 void addKernelDialects(MlirDialectRegistry registry);

@@ -27,6 +27,8 @@ const PassInfo rewritePasses[RewritePassCount] = {
                          CandidateActivation},
     [PassConcat] = {"tensormorph-sink-concat", "Put one op after a concat for many before it", true,
                     CandidateConcat},
+    [PassAttention] = {.name = "tensormorph-fuse-attention",
+                       .summary = "Mark attention, to run as one kernel"},
     [PassExpand] = {.name = "tensormorph-expand-activations",
                     .summary = "Turn fused attributes back into tosa.clamp"},
 };

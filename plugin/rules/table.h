@@ -13,6 +13,7 @@ typedef enum {
   PassFanout,
   PassActivations,
   PassConcat,
+  PassAttention,
   PassExpand, // the only one that is no part of tosa-opt
 } RewritePass;
 
@@ -32,9 +33,10 @@ typedef enum {
   StageFanout,
   StageConcat,
   StageDuplicates,
+  StageAttention,
 } Stage;
 
-enum { StageCount = StageDuplicates + 1 };
+enum { StageCount = StageAttention + 1 };
 
 typedef struct {
   const Rule *rule;

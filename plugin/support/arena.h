@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { ArenaAlignment = 16, ArenaSmallSize = 4096 };
 
@@ -52,6 +53,15 @@ typedef struct {
   struct PointerMapEntry *entries;
   size_t count, capacity;
 } PointerMap;
+
+static inline uint64_t mixHash(uint64_t hash, uint64_t value) {
+  return (hash ^ value) * 0x9E3779B97F4A7C15;
+}
+
+// A hash as a key, which is never null. Items that collide take the hash that is 2 higher.
+static inline const void *hashKey(uint64_t hash) {
+  return (const void *)(uintptr_t)(hash | 1); // NOLINT(performance-no-int-to-ptr): not dereferenced
+}
 
 // -1 if the key is absent.
 int pointerMapGet(const PointerMap *map, const void *key);

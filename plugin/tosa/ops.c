@@ -11,6 +11,7 @@ typedef struct {
 
 static const OpInfo ops[OpKindCount] = {
     [OpUnknown] = {"", 0, 0},
+    [OpBitcast] = {"arith.bitcast", 1, TraitOther},
     [OpArithConstant] = {"arith.constant", 0, TraitConstant},
     [OpDivf] = {"arith.divf", 2, TraitElementwise | TraitNoBroadcast},
     [OpLog1p] = {"math.log1p", 1, TraitElementwise | TraitNoBroadcast},

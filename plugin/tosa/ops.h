@@ -5,6 +5,7 @@
 // In the order of their names, for binary search.
 typedef enum {
   OpUnknown,
+  OpBitcast,
   OpArithConstant,
   OpDivf,
   OpLog1p,

@@ -1,6 +1,8 @@
 // The coefficients are minimax fits for relative error, lowest power first.
 #include "plugin/kernels/emit/approximate.h"
 
+#include <math.h>
+
 static MlirValue polynomial(Emitter *e, MlirValue x, const double *coefficients, int count) {
   MlirValue sum = splatLike(e, x, coefficients[count - 1]);
   for (int i = count - 2; i >= 0; i--)
@@ -37,6 +39,13 @@ MlirValue emitExp(Emitter *e, MlirValue x) {
   MlirValue half = withInteger(e, "arith.shrsi", exponent, 1);
   MlirValue scaled = multiply(e, fraction, powerOfTwo(e, half));
   return multiply(e, scaled, powerOfTwo(e, subtract(e, exponent, half)));
+}
+
+// From -88 the exponent is -127, whose power has the bits of zero.
+MlirValue emitWeight(Emitter *e, MlirValue x) {
+  MlirValue exponent;
+  MlirValue fraction = expFraction(e, clampTo(e, x, -88, INFINITY, false), &exponent);
+  return multiply(e, fraction, powerOfTwo(e, exponent));
 }
 
 MlirValue emitSigmoid(Emitter *e, MlirValue x) {

@@ -10,4 +10,7 @@ MlirValue emitSigmoid(Emitter *e, MlirValue x);
 MlirValue emitTanh(Emitter *e, MlirValue x);
 MlirValue emitErf(Emitter *e, MlirValue x);
 
+// exp(x) for x <= 0, as zero where that would be subnormal. Never strict.
+MlirValue emitWeight(Emitter *e, MlirValue x);
+
 #endif

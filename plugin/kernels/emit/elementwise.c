@@ -49,6 +49,16 @@ static MlirValue emitRsqrt(Emitter *e, MlirValue x) {
 
 static MlirValue emitNot(Emitter *e, MlirValue x) { return withInteger(e, "arith.xori", x, -1); }
 
+// A lane that is left out has a divisor of zero.
+static MlirValue emitIntdiv(Emitter *e, MlirValue x, MlirValue y) {
+  MlirValue isZero = compareInts(e, IntEqual, y, splatLike(e, y, 0));
+  return binary(e, "arith.divsi", x, choose(e, isZero, splatLike(e, y, 1), y));
+}
+
+static MlirValue emitBitcast(Emitter *e, const Operation *op, const MlirValue *x) {
+  return reinterpret(e, x[0], op->result);
+}
+
 // Variances and the tanh form of GELU are spelled with small constant powers.
 static MlirValue emitPow(Emitter *e, const Operation *op, const MlirValue *x) {
   double exponent = e->settings->strict ? NAN : op->exponent;

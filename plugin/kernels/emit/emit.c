@@ -23,12 +23,6 @@ MlirOperation enterOp(Builder *at, MlirOperationState *state, MlirBlock body, in
   return op;
 }
 
-MlirValue indexConstant(const Builder *at, int64_t value) {
-  MlirType type = mlirIndexTypeGet(at->context);
-  Attribute attribute = {"value", mlirIntegerAttrGet(type, value)};
-  return opResult(buildOp(at, "arith.constant", type, NULL, 0, &attribute, 1));
-}
-
 static MlirOperation forkThreads(Emitter *e) {
   MlirValue bounds[] = {indexConstant(&e->at, 0), indexConstant(&e->at, e->parts),
                         indexConstant(&e->at, 1)};
@@ -82,6 +76,10 @@ Emitter beginKernel(Storage *storage, const Settings *settings, Builder at,
   MlirOperation kernel = enterOp(&e.at, &state, mlirBlockCreate(0, NULL, NULL), 1);
   e.outside.before = e.parts > 1 ? parallel : kernel;
   e.prelude = e.at;
+  // The kernel's ops go after this one, and its sizes before it.
+  e.sizes = sizeWriter(storage->shapes, &e.outside);
+  e.sizes.at = e.at;
+  e.sizes.at.before = definingOp(emitConstant(&e, mlirIntegerAttrGet(e.i64, 0)));
   return e;
 }
 

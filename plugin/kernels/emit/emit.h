@@ -12,13 +12,13 @@
 // known at compile time fold away, and lets neighbouring accesses share one base address.
 typedef struct {
   MlirValue value;
-  int64_t constant;
+  Size constant;
 } Index;
 
 // Where a kernel finds an element of a buffer.
 typedef struct {
   const Buffer *buffer;
-  int64_t offset;
+  Size offset;
   MlirValue pointer;
 } Binding;
 
@@ -34,6 +34,9 @@ typedef struct {
   PointerMap constants; // attributes to positions in `known`
   ValueList known;
   LIST_OF(Binding) bindings;
+  SizeWriter sizes; // writes at the kernel's start
+  // In the last piece of variable columns. Accesses leave out the lanes that lie past them.
+  bool ragged;
   // A tile uses every register. If LLVM merged its loads or moved them, it would have to spill.
   bool pinLoads;
   int parts;  // threads that share this kernel
@@ -48,7 +51,6 @@ MlirValue emit(Emitter *e, const char *name, MlirType type, const MlirValue *ope
 MlirValue emitWith(Emitter *e, const char *name, MlirType type, const MlirValue *operands,
                    int count, Attribute attribute);
 MlirValue emitConstant(Emitter *e, MlirAttribute value);
-MlirValue indexConstant(const Builder *at, int64_t value);
 Attribute integerAttribute(Emitter *e, const char *name, int bits, int64_t value);
 
 MlirNamedAttribute named(MlirContext context, const char *name, MlirAttribute value);

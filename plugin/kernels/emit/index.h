@@ -1,4 +1,4 @@
-// Arithmetic on indices, folded where it is known at compile time.
+// Arithmetic on indices, folded as far as it is about sizes. The macros take a size or an integer.
 #ifndef TENSORMORPH_KERNELS_INDEX_H
 #define TENSORMORPH_KERNELS_INDEX_H
 
@@ -8,24 +8,37 @@ typedef struct {
   Index begin, end;
 } Range;
 
-static inline Index fixed(int64_t constant) { return (Index){{NULL}, constant}; }
+// A fixed index is the same throughout the kernel.
 static inline bool isFixed(Index index) { return mlirValueIsNull(index.value); }
-static inline Index shifted(Index index, int64_t by) {
-  return (Index){index.value, index.constant + by};
+static inline Index shiftIndex(Index index, Size by) {
+  return (Index){index.value, sizeAdd(index.constant, by)};
 }
-static inline Range upTo(int64_t end) { return (Range){fixed(0), fixed(end)}; }
+static inline Index indexOf(MlirValue value) { return (Index){.value = value}; }
+
+#define fixed(size) ((Index){{NULL}, asSize(size)})
+#define shifted(index, by) shiftIndex(index, asSize(by))
+#define upTo(end) ((Range){fixed(0), fixed(end)})
 
 MlirValue indexValue(Emitter *e, Index index);
 Index plus(Emitter *e, Index a, Index b);
 Index minus(Emitter *e, Index a, Index b);
-Index times(Emitter *e, Index a, int64_t factor);
-Index quotient(Emitter *e, Index a, int64_t divisor); // a is not negative
-Index modulo(Emitter *e, Index a, int64_t divisor);   // a is not negative
 Index least(Emitter *e, Index a, Index b);
 Index greatest(Emitter *e, Index a, Index b);
+
+// Only an index that is not negative may be divided.
+Index scaleIndex(Emitter *e, Index a, Size factor);
+Index divideIndex(Emitter *e, Index a, Size divisor);
+Index wrapIndex(Emitter *e, Index a, Size divisor);
+#define times(e, a, factor) scaleIndex(e, a, asSize(factor))
+#define quotient(e, a, divisor) divideIndex(e, a, asSize(divisor))
+#define modulo(e, a, divisor) wrapIndex(e, a, asSize(divisor))
+
+// The nearest of 0 to count - 1.
+Index nearestBelow(Emitter *e, Index a, Size count);
+
 Index emitOffset(Emitter *e, const Layout *layout, Index index);
 
 // This thread's share of `count` items.
-Range ownShare(Emitter *e, int64_t count);
+Range ownShare(Emitter *e, Size count);
 
 #endif

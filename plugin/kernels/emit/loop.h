@@ -18,7 +18,8 @@ void endLoop(Emitter *e, const Loop *loop, MlirValue *carried, int count);
 Loop beginPlainLoop(Emitter *e, Range range);
 void endPlainLoop(Emitter *e, const Loop *loop);
 
-// Ends with endPlainLoop.
+// These end with endPlainLoop.
+Loop beginIfLess(Emitter *e, Index a, Index b);
 Loop beginIf(Emitter *e, MlirValue condition);
 Loop beginRareIf(Emitter *e, MlirValue condition); // whose code leaves the registers to the rest
 void beginElse(Emitter *e, const Loop *branch);
@@ -33,19 +34,27 @@ typedef struct {
   int64_t size;
   int phase;
   Loop loop;
+  MlirValue *carried;
+  int carriedCount;
 } Pieces;
 
 static inline Pieces only(Cut cut, Range numbers) { return (Pieces){cut, .visited = numbers}; }
-static inline Pieces pieces(int64_t total, int64_t width) {
-  return only(cutInto(total, width), upTo(ceilDivide(total, width)));
+static inline Pieces allPieces(Cut cut) { return only(cut, upTo(cut.count)); }
+#define pieces(total, width) allPieces(cutInto(asSize(total), width))
+
+// With values that the loops carry, as for beginLoop.
+static inline Pieces carrying(Pieces p, MlirValue *values, int count) {
+  p.carried = values;
+  p.carriedCount = count;
+  return p;
 }
 
 bool nextPiece(Emitter *e, Pieces *p);
 
-// Where a piece starts; the total for the number after the last.
-Index pieceStart(Emitter *e, const Cut *cut, Index number);
+// What the pieces with those numbers cover.
+Range piecesSpan(Emitter *e, const Cut *cut, Range numbers);
 
 // A loop over a range in steps of `length`. Sets `chunk` to the current part of the range.
-Loop beginChunks(Emitter *e, Range range, int64_t length, Range *chunk);
+Loop beginChunks(Emitter *e, Range range, Size length, Range *chunk);
 
 #endif

@@ -17,9 +17,11 @@ static MlirValue firstAddress(Emitter *e, const View *view) {
   MlirType index = mlirIndexTypeGet(e->context);
   MlirValue address = derive(at, "memref.extract_aligned_pointer_as_index", index,
                              bufferMemref(e->storage, &e->outside, view->buffer));
-  if (view->offset != 0) {
-    MlirValue terms[] = {address,
-                         indexConstant(at, view->offset * elementBytes(view->buffer->element))};
+  if (!sameSize(view->offset, 0)) {
+    SizeWriter writer = sizeWriter(e->storage->shapes, at);
+    writer.symbolsAt = e->outside;
+    Size bytes = sizeMul(view->offset, elementBytes(view->buffer->element));
+    MlirValue terms[] = {address, writeIndex(&writer, bytes)};
     address = opResult(buildOp(at, "arith.addi", index, terms, 2, NULL, 0));
   }
   return derive(at, "llvm.inttoptr", e->pointer, derive(at, "arith.index_cast", e->i64, address));
@@ -33,20 +35,20 @@ void bindView(Emitter *e, const View *view, MlirValue pointer) {
 Address viewAddress(Emitter *e, const View *view) {
   for (int i = e->bindings.count - 1; i >= 0; i--) {
     const Binding *binding = &e->bindings.items[i];
-    if (binding->buffer == view->buffer && binding->offset == view->offset)
-      return (Address){binding->pointer, 0, view->buffer->element};
+    if (binding->buffer == view->buffer && sameSize(binding->offset, view->offset))
+      return addressOf(binding->pointer, view->buffer->element);
   }
   MlirValue pointer = firstAddress(e, view);
   bindView(e, view, pointer);
-  return (Address){pointer, 0, view->buffer->element};
+  return addressOf(pointer, view->buffer->element);
 }
 
-Address scratch(Emitter *e, Element element, int64_t count) {
+Address scratch(Emitter *e, Element element, Size count) {
   // A core fetches ahead of its own share, and would take the next thread's lines away.
   int64_t gap =
       e->parts > 1 ? e->settings->target->costs->prefetchReachBytes / elementBytes(element) : 0;
-  int64_t share = roundUp(count, CacheLineBytes / elementBytes(element)) + gap;
-  View view = newBuffer(e->arena, BufferScratch, element, &(Shape){2, {e->parts, share}});
+  Size share = sizeAdd(sizeRoundUp(sizeMax(count, 0), CacheLineBytes / elementBytes(element)), gap);
+  View view = newBuffer(e->arena, BufferScratch, element, &(Dims){2, {sized(e->parts), share}});
   return advance(e, viewAddress(e, &view), times(e, e->part, share));
 }
 
@@ -68,7 +70,7 @@ Address advance(Emitter *e, Address address, Index elements) {
 }
 
 MlirValue pointerTo(Emitter *e, Address address) {
-  if (address.offset == 0)
+  if (sameSize(address.offset, 0))
     return address.base;
   return offsetPointer(e, address.base, address.element, indexValue(e, fixed(address.offset)));
 }
@@ -119,60 +121,23 @@ void prefetch(Emitter *e, Address address, bool toWrite) {
   buildOp(&e->at, "llvm.intr.prefetch", (MlirType){NULL}, &pointer, 1, secondLevel, 3);
 }
 
-// Finds the address of each lane. Returns whether they are evenly spaced, and by how much.
-static bool locateLanes(Emitter *e, Address start, const Layout *layout, Position position,
-                        Address *lanes, int64_t *stride) {
-  Layout rows, columns = *layout;
-  Index column = position.column;
-  bool split = splitLayout(layout, position.columns, &rows, &columns);
-  if (split)
-    start = advance(e, start, emitOffset(e, &rows, position.row));
-  else
-    column = plus(e, times(e, position.row, position.columns), column);
-  Digit innermost = innermostDigit(&columns);
-  bool even = split && (columns.count <= 1 || innermost.size % e->settings->target->lanes == 0);
-  for (int i = 0; i < position.lanes; i++)
-    lanes[i] = even && i > 0 ? displaced(lanes[0], i * innermost.stride)
-                             : advance(e, start, emitOffset(e, &columns, shifted(column, i)));
-  *stride = position.lanes == 1 ? 1 : innermost.stride;
-  return even || position.lanes == 1;
+MlirValue loadMasked(Emitter *e, Address address, MlirValue mask) {
+  MlirValue zeros = splat(e, address.element, lanesOf(mask), 0);
+  return emitWith(e, "llvm.intr.masked.load", mlirValueGetType(zeros),
+                  (MlirValue[]){pointerTo(e, address), mask, zeros}, 3,
+                  integerAttribute(e, "alignment", 32, elementBytes(address.element)));
 }
 
-MlirValue loadAt(Emitter *e, Address start, const Layout *layout, Position position) {
-  Address lanes[MaxLanes] = {0};
-  int64_t stride = 0;
-  if (locateLanes(e, start, layout, position, lanes, &stride) && (stride == 0 || stride == 1))
-    return (stride ? load : loadSplat)(e, lanes[0], position.lanes);
+void storeMasked(Emitter *e, Address address, MlirValue vector, MlirValue mask) {
+  Attribute alignment = integerAttribute(e, "alignment", 32, elementBytes(address.element));
+  buildOp(&e->at, "llvm.intr.masked.store", (MlirType){NULL},
+          (MlirValue[]){vector, pointerTo(e, address), mask}, 3, &alignment, 1);
+}
+
+MlirValue loadScattered(Emitter *e, const Address *addresses, int lanes) {
   MlirValue scalars[MaxLanes];
-  for (int i = 0; i < position.lanes; i++)
-    scalars[i] = loadScalar(e, lanes[i]);
-  MlirType type = vectorType(e, storedAs(start.element), position.lanes);
-  return fromStored(e, start.element,
-                    emit(e, "vector.from_elements", type, scalars, position.lanes));
-}
-
-MlirValue loadView(Emitter *e, const View *view, Position position) {
-  if (isUniform(view))
-    return splat(e, view->buffer->element, position.lanes, constantAt(view, 0));
-  return loadAt(e, viewAddress(e, view), &view->layout, position);
-}
-
-void prefetchView(Emitter *e, const View *view, Position position, bool toWrite) {
-  Address start = {0};
-  int64_t stride = 0;
-  position.lanes = 1;
-  locateLanes(e, viewAddress(e, view), &view->layout, position, &start, &stride);
-  prefetch(e, start, toWrite);
-}
-
-void storeView(Emitter *e, const View *view, Position position, MlirValue vector) {
-  Address lanes[MaxLanes] = {0};
-  int64_t stride = 0;
-  if (locateLanes(e, viewAddress(e, view), &view->layout, position, lanes, &stride) &&
-      stride == 1) {
-    store(e, lanes[0], vector);
-    return;
-  }
-  for (int i = 0; i < position.lanes; i++)
-    store(e, lanes[i], takeLanes(e, vector, 1, i, 1));
+  for (int i = 0; i < lanes; i++)
+    scalars[i] = loadScalar(e, addresses[i]);
+  MlirType type = vectorType(e, storedAs(addresses->element), lanes);
+  return fromStored(e, addresses->element, emit(e, "vector.from_elements", type, scalars, lanes));
 }

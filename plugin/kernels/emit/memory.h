@@ -1,4 +1,4 @@
-// Loads and stores, by address or through a view.
+// Addresses, and loads and stores at them.
 #ifndef TENSORMORPH_KERNELS_MEMORY_H
 #define TENSORMORPH_KERNELS_MEMORY_H
 
@@ -6,17 +6,9 @@
 
 typedef struct {
   MlirValue base;
-  int64_t offset; // in elements
+  Size offset; // in elements
   Element element;
 } Address;
-
-// Some lanes of one row, when a tensor is read in row-major order as rows of `columns` elements.
-// The column is a multiple of the target's lane count, unless there is only one lane.
-typedef struct {
-  Index row, column;
-  int64_t columns;
-  int lanes;
-} Position;
 
 // Where the view's first element is.
 Address viewAddress(Emitter *e, const View *view);
@@ -25,11 +17,15 @@ Address viewAddress(Emitter *e, const View *view);
 void bindView(Emitter *e, const View *view, MlirValue pointer);
 
 // Room for `count` elements that only this thread of this kernel uses, aligned to a cache line.
-Address scratch(Emitter *e, Element element, int64_t count);
+Address scratch(Emitter *e, Element element, Size count);
 
 Address advance(Emitter *e, Address address, Index elements);
-static inline Address displaced(Address address, int64_t elements) {
-  return (Address){address.base, address.offset + elements, address.element};
+static inline Address displaceAddress(Address address, Size elements) {
+  return (Address){address.base, sizeAdd(address.offset, elements), address.element};
+}
+#define displaced(address, elements) displaceAddress(address, asSize(elements))
+static inline Address addressOf(MlirValue pointer, Element element) {
+  return (Address){pointer, .element = element};
 }
 MlirValue pointerTo(Emitter *e, Address address);
 
@@ -38,10 +34,11 @@ MlirValue loadSplat(Emitter *e, Address address, int lanes);
 void store(Emitter *e, Address address, MlirValue vector);
 void prefetch(Emitter *e, Address address, bool toWrite);
 
-// These take any layout. One that scatters the lanes costs an access for each.
-MlirValue loadAt(Emitter *e, Address start, const Layout *layout, Position position);
-MlirValue loadView(Emitter *e, const View *view, Position position);
-void prefetchView(Emitter *e, const View *view, Position position, bool toWrite);
-void storeView(Emitter *e, const View *view, Position position, MlirValue vector);
+// These take the lanes that the mask has, from consecutive elements. The others load as zeros.
+MlirValue loadMasked(Emitter *e, Address address, MlirValue mask);
+void storeMasked(Emitter *e, Address address, MlirValue vector, MlirValue mask);
+
+// A lane from each address.
+MlirValue loadScattered(Emitter *e, const Address *addresses, int lanes);
 
 #endif

@@ -3,6 +3,20 @@
 #include "plugin/kernels/emit/elementwise.h"
 #include <assert.h>
 
+// i16 takes nine bits for the entry, and seven for the way to the next.
+static MlirValue evaluateTable(Emitter *e, const View *table, MlirValue x) {
+  Size count = layoutSize(&table->layout);
+  MlirValue wide = resizeInteger(e, x, ElementI32);
+  if (elementIn(x) == ElementI8)
+    return lookUp(e, table, fixed(0), count, withInteger(e, "arith.addi", wide, 128));
+  MlirValue entry = withInteger(e, "arith.addi", withInteger(e, "arith.shrsi", wide, 7), 256);
+  MlirValue base = resizeInteger(e, lookUp(e, table, fixed(0), count, entry), ElementI32);
+  MlirValue next = resizeInteger(e, lookUp(e, table, fixed(1), count, entry), ElementI32);
+  MlirValue slope = subtract(e, next, base);
+  MlirValue way = multiply(e, slope, withInteger(e, "arith.andi", wide, 127));
+  return add(e, withInteger(e, "arith.shli", base, 7), way);
+}
+
 static MlirValue evaluateTerm(Emitter *e, const Term *term, Position position,
                               const MlirValue *values) {
   if (term->kind == TermLoad)
@@ -10,6 +24,8 @@ static MlirValue evaluateTerm(Emitter *e, const Term *term, Position position,
   MlirValue operands[MaxArity] = {0};
   for (int k = 0; k < term->operation.arity; k++)
     operands[k] = values[term->operands[k]];
+  if (term->operation.kind == OpTable)
+    return evaluateTable(e, &term->view, operands[0]);
   return emitElementwise(e, &term->operation, operands);
 }
 
@@ -44,7 +60,8 @@ Position vectorAt(const Emitter *e, Position first, int64_t width, int n) {
 }
 
 static void prefetchRow(Emitter *e, const View *view, Position first, int64_t width, bool toWrite) {
-  if (!view->buffer || isConstant(view) || innermostDigit(&view->layout).stride != 1)
+  if (!view->buffer || view->buffer->kind == BufferConstant ||
+      view->buffer->kind == BufferCounting || !isContiguous(&view->layout))
     return;
   for (int64_t column = 0; column < width;
        column += CacheLineBytes / elementBytes(view->buffer->element))

@@ -2,7 +2,7 @@
 #ifndef TENSORMORPH_KERNELS_EMIT_PROGRAM_H
 #define TENSORMORPH_KERNELS_EMIT_PROGRAM_H
 
-#include "plugin/kernels/emit/memory.h"
+#include "plugin/kernels/emit/access.h"
 #include "plugin/kernels/ir/program.h"
 
 // `nest` is the loop nest's value, if the program has one.

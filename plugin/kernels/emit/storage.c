@@ -23,8 +23,11 @@ static MlirValue build(const Builder *at, const char *name, MlirType type, MlirV
   return opResult(buildOp(at, name, type, &operand, operands, attributes, count));
 }
 
-static MlirType memrefType(const Shape *shape, MlirType element) {
-  return mlirMemRefTypeContiguousGet(element, shape->rank, shape->sizes, mlirAttributeGetNull());
+MlirType memrefType(const Shape *shape, MlirType element) {
+  int64_t sizes[MaxRank];
+  for (int axis = 0; axis < shape->rank; axis++)
+    sizes[axis] = shape->sizes[axis] < 0 ? mlirShapedTypeGetDynamicSize() : shape->sizes[axis];
+  return mlirMemRefTypeContiguousGet(element, shape->rank, sizes, mlirAttributeGetNull());
 }
 
 static MlirValue readTensor(const Builder *at, MlirValue value) {
@@ -41,15 +44,22 @@ MlirOperation copyTensor(const Builder *at, MlirValue tensor) {
                  1);
 }
 
-static MlirValue allocate(const Builder *at, const Buffer *buffer) {
+MlirValue allocate(Shapes *shapes, const Builder *at, const Buffer *buffer) {
+  SizeWriter writer = sizeWriter(shapes, at);
+  MlirValue sizes[MaxRank];
+  int count = 0;
+  for (int axis = 0; axis < buffer->shape.rank; axis++)
+    if (!isKnown(buffer->shape.sizes[axis]))
+      sizes[count++] = writeIndex(&writer, buffer->shape.sizes[axis]);
   MlirType i64 = mlirIntegerTypeGet(at->context, 64);
   Attribute attributes[] = {
-      {"operandSegmentSizes", mlirDenseI32ArrayGet(at->context, 2, (int32_t[]){0, 0})},
+      {"operandSegmentSizes", mlirDenseI32ArrayGet(at->context, 2, (int32_t[]){count, 0})},
       {"alignment", mlirIntegerAttrGet(i64, CacheLineBytes)},
       {SCRATCH_ATTRIBUTE, mlirUnitAttrGet(at->context)}};
-  MlirType type = memrefType(&buffer->shape, scalarType(at->context, buffer->element));
-  return build(at, "memref.alloc", type, (MlirValue){NULL}, attributes,
-               buffer->kind == BufferScratch ? 3 : 2);
+  Shape shape = shapeOfDims(&buffer->shape);
+  MlirType type = memrefType(&shape, scalarType(at->context, buffer->element));
+  return opResult(buildOp(at, "memref.alloc", type, sizes, count, attributes,
+                          buffer->kind == BufferScratch ? 3 : 2));
 }
 
 static void freeBlob(void *owned, const void *data, size_t size, size_t alignment) {
@@ -60,10 +70,10 @@ static void freeBlob(void *owned, const void *data, size_t size, size_t alignmen
 // Bytes travel best through LLVM, so only a blob that other ops read gets its own type.
 static MlirAttribute newBlob(Storage *storage, MlirContext context, const Buffer *buffer) {
   assert(buffer->bytes);
-  MlirType type =
-      buffer->exported
-          ? tensorType(&buffer->shape, scalarType(context, buffer->element))
-          : tensorType(&(Shape){1, {bufferBytes(buffer)}}, scalarType(context, ElementI8));
+  Shape shape = shapeOfDims(&buffer->shape);
+  MlirType type = buffer->exported ? tensorType(&shape, scalarType(context, buffer->element))
+                                   : tensorType(&(Shape){1, {bufferBytes(buffer)}},
+                                                scalarType(context, ElementI8));
   arenaDetach(storage->arena, buffer->bytes);
   return mlirUnmanagedDenseResourceElementsAttrGet(type, stringRef("tensormorph.packed"),
                                                    buffer->bytes, (size_t)bufferBytes(buffer),
@@ -91,7 +101,7 @@ static MlirValue constantOp(const Builder *at, MlirAttribute value) {
 static MlirValue define(Storage *storage, const Builder *at, const Buffer *buffer) {
   return buffer->kind == BufferConstant
              ? readTensor(at, constantOp(at, attributeOf(storage, at->context, buffer)))
-             : allocate(at, buffer);
+             : allocate(storage->shapes, at, buffer);
 }
 
 static PointerMap *definedIn(Storage *storage, MlirBlock block) {
@@ -106,6 +116,8 @@ MlirValue bufferMemref(Storage *storage, const Builder *at, const Buffer *buffer
   // Bufferization takes to_buffer for the read itself, so each kernel gets its own.
   if (buffer->kind == BufferForeign)
     return readTensor(at, storage->values->items[buffer->origin]);
+  if (buffer->kind == BufferCell)
+    return storage->values->items[buffer->origin];
   PointerMap *defined = definedIn(storage, at->block);
   if (pointerMapGet(defined, buffer) < 0) {
     MlirValue memref = define(storage, at, buffer);
@@ -129,5 +141,13 @@ static MlirValue asTensor(Storage *storage, const Builder *at, const Buffer *buf
 void exportBuffer(Storage *storage, const Buffer *buffer, int origin) {
   MlirValue value = storage->values->items[origin];
   Builder at = builderBefore(definingOp(value));
-  mlirValueReplaceAllUsesOfWith(value, asTensor(storage, &at, buffer, mlirValueGetType(value)));
+  Dims dims;
+  dimsOf(storage->shapes, value, &dims);
+  Shape shape = shapeOfDims(&dims);
+  MlirType type = mlirValueGetType(value);
+  MlirValue tensor =
+      asTensor(storage, &at, buffer, tensorType(&shape, mlirShapedTypeGetElementType(type)));
+  if (!haveSameType(tensor, value))
+    tensor = build(&at, "tensor.cast", type, tensor, NULL, 0);
+  mlirValueReplaceAllUsesOfWith(value, tensor);
 }

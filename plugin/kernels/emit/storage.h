@@ -2,14 +2,15 @@
 #ifndef TENSORMORPH_KERNELS_EMIT_STORAGE_H
 #define TENSORMORPH_KERNELS_EMIT_STORAGE_H
 
-#include "plugin/ir/op.h"
+#include "plugin/kernels/emit/sizes.h"
 #include "plugin/kernels/ir/view.h"
 
 #define SCRATCH_ATTRIBUTE "tensormorph.scratch"
 
-// Start with the first two fields.
+// Start with the first three fields.
 typedef struct {
   Arena *arena;
+  Shapes *shapes;
   const ValueList *values;     // what origins count
   PointerMap blocks;           // to positions in `defined`
   LIST_OF(PointerMap) defined; // for each block, buffers to positions in `memrefs`
@@ -19,6 +20,9 @@ typedef struct {
 } Storage;
 
 MlirType scalarType(MlirContext context, Element element);
+
+MlirType memrefType(const Shape *shape, MlirType element);
+MlirValue allocate(Shapes *shapes, const Builder *at, const Buffer *buffer);
 
 // The buffer as a memref, put into the block at its first use there.
 MlirValue bufferMemref(Storage *storage, const Builder *at, const Buffer *buffer);

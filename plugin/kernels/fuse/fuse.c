@@ -2,11 +2,14 @@
 
 #include "plugin/kernels/fuse/group.h"
 #include "plugin/kernels/fuse/links.h"
+#include "plugin/kernels/fuse/masks.h"
 #include "plugin/kernels/fuse/place.h"
 #include "plugin/kernels/fuse/terms.h"
+#include "plugin/kernels/fuse/updates.h"
 #include <assert.h>
 
 static Tail tailOf(Sequence *sequence, Node *root) {
+  root->fleeting = !root->view.buffer;
   if (!root->view.buffer)
     root->view = ownBuffer(sequence->arena, root);
   return (Tail){programOf(sequence, root), root->view};
@@ -32,29 +35,43 @@ static void addRoot(Sequence *sequence, Node *root) {
   addLinks(sequence, &links[first], MostLinks - first);
 }
 
-static View viewOf(Sequence *sequence, const Node *node) {
-  View view = node->inputs[0]->view;
-  while (!rearrange(node, &view))
-    view = denseCopy(sequence, &view);
-  return view;
+static void rearrangeOrCopy(Sequence *sequence, const Node *node, View *view) {
+  while (!rearrange(node, view))
+    *view = denseCopy(sequence, view);
+}
+
+// A program is rearranged by rearranging what it reads.
+static void addView(Sequence *sequence, Node *node) {
+  const Node *input = node->inputs[0];
+  if (!input->program.terms) {
+    node->view = input->view;
+    node->fleeting = mayOverwrite(input) && node->kind != OpConv3d && !node->movement.stretches;
+    rearrangeOrCopy(sequence, node, &node->view);
+    return;
+  }
+  node->program = copyProgram(sequence->arena, &input->program, 0);
+  node->program.size = sizeOf(node);
+  for (int i = 0; i < node->program.count; i++)
+    if (node->program.terms[i].kind == TermLoad)
+      rearrangeOrCopy(sequence, node, &node->program.terms[i].view);
 }
 
 // Each axis in turn loses the slabs before and after the data.
 static void fillBorder(Sequence *sequence, const Node *pad) {
-  const Shape *data = &pad->inputs[0]->shape, *whole = &pad->shape;
-  int64_t dataStarts[MaxRank], starts[MaxRank] = {0};
+  const Dims *data = &pad->inputs[0]->shape, *whole = &pad->shape;
+  Size dataStarts[MaxRank], starts[MaxRank] = {0};
   joinStarts(pad, 0, dataStarts);
-  Shape slab = *whole;
+  Dims slab = *whole;
   for (int axis = 0; axis < whole->rank; axis++) {
-    int64_t dataEnd = dataStarts[axis] + data->sizes[axis];
+    Size dataEnd = sizeAdd(dataStarts[axis], data->sizes[axis]);
     for (int side = 0; side < 2; side++) {
-      starts[axis] = side ? dataEnd : 0;
-      slab.sizes[axis] = side ? whole->sizes[axis] - dataEnd : dataStarts[axis];
-      if (slab.sizes[axis] == 0)
+      starts[axis] = side ? dataEnd : sized(0);
+      slab.sizes[axis] = side ? sizeSub(whole->sizes[axis], dataEnd) : dataStarts[axis];
+      if (sameSize(slab.sizes[axis], 0))
         continue;
       View border = pad->view, value = pad->inputs[2]->view;
       sliceView(&border, whole, starts, &slab);
-      value.layout = stridedLayout(elementCount(&slab), 0);
+      value.layout = stridedLayout(countOf(&slab), 0);
       copyView(sequence, &value, &border);
     }
     starts[axis] = dataStarts[axis];
@@ -77,8 +94,8 @@ static void addJoin(Sequence *sequence, const Node *join) {
 static bool canBecomeTensor(const Node *node) {
   const Buffer *buffer = node->view.buffer;
   Layout dense = stridedLayout(sizeOf(node), 1);
-  return buffer->kind == BufferOwned && !buffer->exported &&
-         shapesEqual(&buffer->shape, &node->shape) && layoutsEqual(&node->view.layout, &dense);
+  return buffer->kind == BufferOwned && !buffer->exported && sameSize(node->view.offset, 0) &&
+         dimsEqual(&buffer->shape, &node->shape) && layoutsEqual(&node->view.layout, &dense);
 }
 
 // A splat has one element.
@@ -87,7 +104,7 @@ static View exportedConstant(Constants *constants, const Node *node) {
   if (!isUniform(&node->view))
     return shapedConstant(constants, &recipe, node->element, &node->shape);
   recipe.source.layout = (Layout){0};
-  return shapedConstant(constants, &recipe, node->element, &(Shape){0});
+  return shapedConstant(constants, &recipe, node->element, &(Dims){0});
 }
 
 static void addExport(Sequence *sequence, const Node *node) {
@@ -106,12 +123,17 @@ static void addExport(Sequence *sequence, const Node *node) {
 static void addNode(Sequence *sequence, Node *node) {
   Origin own = {node->origin, node->origin};
   sequence->origin = own;
+  sequence->block = node->block;
   if (node->root == node && !node->deferred)
     addRoot(sequence, node);
   else if (node->role == RoleJoin)
     addJoin(sequence, node);
   else if (node->role == RoleView && !node->root)
-    node->view = viewOf(sequence, node);
+    addView(sequence, node);
+  else if (node->role == RoleUpdate)
+    addUpdate(sequence, node);
+  else if (node->role == RoleElementwise && isInlined(node))
+    node->program = programOf(sequence, node);
   sequence->origin = own;
   if (node->exported)
     addExport(sequence, node);
@@ -121,8 +143,16 @@ Sequence fuseNodes(Constants *constants, const Costs *costs, const NodeList *nod
   Sequence sequence = {.arena = constants->arena, .constants = constants};
   groupNodes(sequence.arena, costs, nodes);
   placeNodes(sequence.arena, nodes);
-  for (int i = 0; i < nodes->count; i++)
-    if (isLive(nodes->items[i]))
-      addNode(&sequence, nodes->items[i]);
+  for (int i = 0, writes = 0; i < nodes->count; i++) {
+    Node **node = &nodes->items[i];
+    if (isLive(*node))
+      addNode(&sequence, *node);
+    writes = (*node)->role == RoleWrite ? writes + 1 : 0;
+    if (writes > 0 &&
+        (i + 1 == nodes->count || node[1]->role != RoleWrite || node[1]->block != (*node)->block)) {
+      addWrites(&sequence, node + 1 - writes, writes);
+      writes = 0;
+    }
+  }
   return sequence;
 }

@@ -5,13 +5,14 @@
 // its shape, and nothing is computed twice. A kernel has at most one nest.
 #include "plugin/kernels/fuse/group.h"
 
+#include "plugin/kernels/fuse/masks.h"
 #include "plugin/kernels/ir/kernel.h"
 
 // Each term is emitted once for every accumulator of a tile.
 enum { MaxMembers = 48 };
 
 static bool canJoin(const Node *node) {
-  if (node->stored || node->exported || node->root->members.count >= MaxMembers)
+  if (!node->root || node->stored || node->exported || node->root->members.count >= MaxMembers)
     return false;
   if (node->role == RoleNest)
     return !node->root->core;
@@ -19,9 +20,10 @@ static bool canJoin(const Node *node) {
 }
 
 static void noteUse(Node *input, Node *user) {
-  bool inRegisters = user->root && user->role != RoleNest && sizeOf(input) == sizeOf(user);
+  bool inRegisters = user->root && user->role != RoleNest && sameSize(sizeOf(input), sizeOf(user));
   if (!inRegisters || (input->uses > 0 && input->root != user->root))
     input->stored = true;
+  input->needsView |= !takesPrograms(user);
   input->root = user->root;
   input->user = user;
   input->uses++;
@@ -29,21 +31,31 @@ static void noteUse(Node *input, Node *user) {
 
 static bool worthChaining(const Costs *costs, const Window *middle, const Node *weights,
                           const Node *between) {
-  return sizeOf(between) * elementBytes(between->element) >= costs->smallestChainedBytes &&
-         sizeOf(weights) * elementBytes(weights->element) <= costs->largestChainWeightBytes &&
-         between->shape.sizes[2] >= costs->narrowestChainPixels &&
-         middle->y.size >= 3 * spanOf(&middle->y);
+  return typical(sizeOf(between)) * elementBytes(between->element) >= costs->smallestChainedBytes &&
+         known(sizeOf(weights)) * elementBytes(weights->element) <=
+             costs->largestChainWeightBytes &&
+         typical(between->shape.sizes[2]) >= costs->narrowestChainPixels &&
+         typical(middle->y.size) >= 3 * spanOf(&middle->y);
+}
+
+static bool givesScores(const Node *product, const Node *attention) {
+  const Window *w = &attention->nest.window;
+  return product->nest.kind == NestMatmul && product->element == ElementF32 &&
+         isKnown(product->nest.window.channels) &&
+         dimsEqual(&product->shape, &(Dims){3, {w->batch, w->y.size, w->channels}});
 }
 
 // Whether two nests should share a kernel, if only elementwise ops lie between them, the last of
 // which gives `between`.
 static bool shouldChain(const Costs *costs, const Node *first, const Node *between,
                         const Node *second) {
+  if (second->nest.kind == NestAttention)
+    return givesScores(first, second);
   bool feeds = second->nest.kind == NestChannelwise;
   const Node *convolution = feeds ? first : second, *middle = feeds ? second : first;
   if (middle->nest.kind != NestChannelwise || convolution->nest.kind != NestConvolution ||
       convolution->inputs[NestWeights]->role != RoleConstant ||
-      !shapesEqual(&first->shape, &between->shape))
+      !dimsEqual(&first->shape, &between->shape))
     return false;
   const Window *w = &convolution->nest.window;
   if (feeds ? chainedProducer(first) || suitsWinograd(w, convolution->shape.sizes[3])
@@ -62,12 +74,19 @@ static bool shouldDefer(const Costs *costs, const Node *root) {
 }
 
 void groupNodes(Arena *arena, const Costs *costs, const NodeList *nodes) {
+  for (int i = 0; i < nodes->count; i++)
+    measureCompactness(nodes->items[i]);
   for (int i = nodes->count - 1; i >= 0; i--) {
     Node *node = nodes->items[i];
     if (!isLive(node))
       continue;
-    if (!canJoin(node))
-      node->root = node->role == RoleNest || node->role == RoleElementwise ? node : NULL;
+    if (!canJoin(node)) {
+      node->root = NULL;
+      if (isInlined(node))
+        LIST_PUSH(arena, node->members, node);
+      else if (node->role == RoleNest || node->role == RoleElementwise)
+        node->root = node;
+    }
     if (node->root) {
       LIST_PUSH(arena, node->root->members, node);
       if (node->role == RoleNest)

@@ -1,12 +1,12 @@
 #include "plugin/kernels/fuse/links.h"
 
+#include "plugin/kernels/fuse/attention.h"
 #include "plugin/kernels/fuse/phases.h"
 #include <assert.h>
 
 static View broadcastBias(const Node *node) {
   View bias = node->inputs[NestBias]->view;
-  int64_t size = sizeOf(node->inputs[NestBias]);
-  tileView(&bias, &(Shape){1, {size}}, &(Shape){1, {sizeOf(node)}});
+  tileView(&bias, &(Dims){1, {sizeOf(node->inputs[NestBias])}}, &(Dims){1, {sizeOf(node)}});
   return bias;
 }
 
@@ -15,7 +15,7 @@ static Product productOf(const Link *link) {
   const Node *node = link->node;
   return (Product){.kind = node->kind,
                    .window = node->nest.window,
-                   .columns = node->shape.sizes[node->shape.rank - 1],
+                   .columns = lastSize(node),
                    .input = link->input,
                    .weights = node->inputs[NestWeights]->view,
                    .bias = node->kind == OpMatmul ? (View){0} : broadcastBias(node),
@@ -27,7 +27,7 @@ static Product productOf(const Link *link) {
 static const Product *convolutionOf(Sequence *sequence, const Link *link) {
   Product *product = ARENA_NEW(sequence->arena, Product, 1);
   *product = productOf(link);
-  Shape matrix = {2, {product->columns, depthOf(product)}};
+  Dims matrix = {2, {product->columns, depthOf(product)}};
   while (!transposeView(&product->weights, &matrix, (int64_t[]){1, 0}))
     product->weights = denseCopy(sequence, &product->weights);
   return product;
@@ -38,13 +38,13 @@ static Channelwise channelwiseOf(Sequence *sequence, const Link *link) {
   const Nest *nest = &node->nest;
   Channelwise op = {.kind = node->kind,
                     .window = nest->window,
-                    .multiplier = node->shape.sizes[3] / nest->window.channels,
+                    .multiplier = known(lastSize(node)) / known(nest->window.channels),
                     .inputZero = nest->inputZero,
                     .weightZero = nest->weightZero,
                     .outputZero = nest->outputZero,
                     .ignoreNan = nest->ignoreNan,
                     .tail = link->tail};
-  Shape shape = inputShape(&nest->window);
+  Dims shape = inputShape(&nest->window);
   op.input = materializeRows(sequence, &link->input, &shape, op.strides);
   if (node->kind == OpDepthwiseConv2d) {
     op.weights = node->inputs[NestWeights]->view;
@@ -67,16 +67,20 @@ static void addChain(Sequence *sequence, const Link *links, int count) {
 
 static void addReduction(Sequence *sequence, const Link *link) {
   const Node *node = link->node;
-  const int64_t *sizes = node->inputs[NestInput]->shape.sizes;
+  const Dims *shape = &node->inputs[NestInput]->shape;
   Reduction r = {.kind = node->kind,
-                 .outer = 1,
-                 .length = sizes[node->nest.axis],
+                 .outer = sized(1),
+                 .length = shape->sizes[node->nest.axis],
+                 .inner = sized(1),
                  .input = link->input,
                  .ignoreNan = node->nest.ignoreNan,
+                 .place = node->element,
                  .tail = link->tail};
-  for (int axis = 0; axis < node->nest.axis; axis++)
-    r.outer *= sizes[axis];
-  r.inner = sizeOf(node) / r.outer;
+  for (int axis = 0; axis < shape->rank; axis++) {
+    Size *part = axis < node->nest.axis ? &r.outer : &r.inner;
+    if (axis != node->nest.axis)
+      *part = sizeMul(*part, shape->sizes[axis]);
+  }
   addKernel(sequence, KernelReduction)->reduction = r;
 }
 
@@ -92,10 +96,38 @@ static void addResize(Sequence *sequence, const Link *link) {
   addKernel(sequence, KernelResize)->resize = resize;
 }
 
+static void addGather(Sequence *sequence, const Link *link) {
+  const Node *node = link->node;
+  Indexing gather = {.batch = node->shape.sizes[0],
+                     .rows = node->inputs[NestInput]->shape.sizes[1],
+                     .count = node->shape.sizes[1],
+                     .columns = lastSize(node),
+                     .table = materialize(sequence, &link->input),
+                     .indices = node->inputs[1]->view,
+                     .tail = link->tail};
+  addKernel(sequence, KernelGather)->indexing = gather;
+}
+
+static void addSort(Sequence *sequence, const Link *link) {
+  const Node *node = link->node;
+  addKernel(sequence, KernelSort)->sort =
+      (Sort){node->shape.sizes[0], lastSize(node->inputs[NestInput]), lastSize(node), link->input,
+             link->tail};
+}
+
 void addLinks(Sequence *sequence, const Link *links, int count) {
   Product product;
-  NestKind kind = count > 1 ? NestChannelwise : links->node->nest.kind;
-  switch (kind) {
+  NestKind kind = links[count - 1].node->nest.kind;
+  switch (count > 1 && kind != NestAttention ? NestChannelwise : kind) {
+  case NestAttention:
+    addAttention(sequence, count > 1 ? links : NULL, &links[count - 1]);
+    break;
+  case NestGather:
+    addGather(sequence, links);
+    break;
+  case NestSort:
+    addSort(sequence, links);
+    break;
   case NestConvolution:
     product = *convolutionOf(sequence, links);
     addKernel(sequence, KernelProduct)->product = product;

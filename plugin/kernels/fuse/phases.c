@@ -11,24 +11,25 @@ static Phase phaseOf(const Axis *whole, int64_t remainder) {
   int64_t firstTap = ((distance % stride) + stride) % stride,
           reach = (distance - firstTap) / stride;
   int64_t taps = ceilDivide(whole->taps - firstTap, stride);
-  int64_t outputs = ceilDivide(whole->outputs - remainder, stride);
-  int64_t begin = reach - (taps - 1), end = reach + outputs;
-  int64_t first = larger(begin, 0), last = smaller(end, whole->size);
-  return (Phase){{last - first, outputs, taps, 1, 1, first - begin, end - last},
+  Size outputs = sizeCeil(sizeSub(whole->outputs, remainder), stride),
+       end = sizeAdd(outputs, reach);
+  int64_t begin = reach - (taps - 1), first = larger(begin, 0);
+  int64_t after = larger(known(sizeSub(end, whole->size)), 0);
+  return (Phase){{sizeSub(end, after + first), outputs, taps, 1, 1, first - begin, after},
                  first,
                  firstTap + ((taps - 1) * stride)};
 }
 
 typedef struct {
   View input, weights;
-  int64_t weightStrides[4];
+  Size weightStrides[4];
 } Operands;
 
 // A phase that meets no input is the bias plus the product of two zeros.
 static void takeZeros(Sequence *sequence, Product *p) {
   View zero = zeroConstant(sequence->constants, p->input.element, 1);
-  p->window =
-      (Window){p->window.batch, 1, plainAxis(p->window.y.outputs), plainAxis(p->window.x.outputs)};
+  p->window = (Window){p->window.batch, sized(1), plainAxis(p->window.y.outputs),
+                       plainAxis(p->window.x.outputs)};
   p->inputZero = p->weightZero = 0;
   p->weights = zero;
   p->weights.layout = stridedLayout(p->columns, 0);
@@ -39,15 +40,16 @@ static void takeZeros(Sequence *sequence, Product *p) {
 static void takeOperands(Sequence *sequence, const Window *w, const Operands *operands, Phase y,
                          Phase x, Product *p) {
   View input = operands->input;
-  Shape all = inputShape(w), used = inputShape(&p->window);
-  sliceView(&input, &all, (int64_t[]){0, y.firstInput, x.firstInput, 0}, &used);
+  Dims all = inputShape(w), used = inputShape(&p->window);
+  sliceView(&input, &all, (Size[4]){[1] = sized(y.firstInput), sized(x.firstInput)}, &used);
   p->input = loadProgram(sequence->arena, &input);
 
-  const int64_t *strides = operands->weightStrides;
+  const Size *strides = operands->weightStrides;
   p->weights = operands->weights;
-  p->weights.offset += (y.lastTap * strides[1]) + (x.lastTap * strides[2]);
-  p->weights.layout = stridedLayout(y.axis.taps, -w->y.stride * strides[1]);
-  appendDigit(&p->weights.layout, x.axis.taps, -w->x.stride * strides[2]);
+  p->weights.offset = sizeAdd(
+      p->weights.offset, sizeAdd(sizeMul(strides[1], y.lastTap), sizeMul(strides[2], x.lastTap)));
+  p->weights.layout = stridedLayout(y.axis.taps, sizeMul(strides[1], -w->y.stride));
+  appendDigit(&p->weights.layout, x.axis.taps, sizeMul(strides[2], -w->x.stride));
   appendDigit(&p->weights.layout, w->channels, 1);
   appendDigit(&p->weights.layout, p->columns, strides[0]);
 }
@@ -58,26 +60,27 @@ static void addPhase(Sequence *sequence, const Product *whole, const Operands *o
   Phase y = phaseOf(&w->y, down), x = phaseOf(&w->x, right);
   Product p = *whole;
   p.window = (Window){w->batch, w->channels, y.axis, x.axis};
-  if (smaller(smaller(y.axis.taps, y.axis.size), smaller(x.axis.taps, x.axis.size)) < 1)
+  if (smaller(y.axis.taps, x.axis.taps) < 1 || atMost(y.axis.size, 0) || atMost(x.axis.size, 0))
     takeZeros(sequence, &p);
   else
     takeOperands(sequence, w, operands, y, x, &p);
-  p.firstResultRow = (down * w->x.outputs) + right;
-  p.resultRows = stridedLayout(w->batch, w->y.outputs * w->x.outputs);
-  appendDigit(&p.resultRows, y.axis.outputs, w->y.stride * w->x.outputs);
+  p.firstResultRow = sizeAdd(sizeMul(w->x.outputs, down), right);
+  p.resultRows = stridedLayout(w->batch, sizeMul(w->y.outputs, w->x.outputs));
+  appendDigit(&p.resultRows, y.axis.outputs, sizeMul(w->x.outputs, w->y.stride));
   appendDigit(&p.resultRows, x.axis.outputs, w->x.stride);
   addKernel(sequence, KernelProduct)->product = p;
 }
 
 void addPhases(Sequence *sequence, const Product *product) {
   const Window *w = &product->window;
-  Shape input = inputShape(w), weights = {4, {product->columns, w->y.taps, w->x.taps, w->channels}};
+  Dims input = inputShape(w);
+  Dims weights = {4, {product->columns, sized(w->y.taps), sized(w->x.taps), w->channels}};
   Program weightProgram = loadProgram(sequence->arena, &product->weights);
   Operands operands;
-  int64_t inputStrides[4];
+  Size inputStrides[4];
   operands.input = materializeRows(sequence, &product->input, &input, inputStrides);
   operands.weights = materializeRows(sequence, &weightProgram, &weights, operands.weightStrides);
-  for (int64_t down = 0; down < smaller(w->y.stride, w->y.outputs); down++)
-    for (int64_t right = 0; right < smaller(w->x.stride, w->x.outputs); right++)
+  for (int64_t down = 0; down < w->y.stride && !atMost(w->y.outputs, down); down++)
+    for (int64_t right = 0; right < w->x.stride && !atMost(w->x.outputs, right); right++)
       addPhase(sequence, product, &operands, down, right);
 }

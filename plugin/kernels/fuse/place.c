@@ -2,13 +2,13 @@
 
 // The node that writes this one's elements, in the same order.
 static Node *writerOf(Node *node) {
-  while (node->role == RoleView && keepsOrder(node))
+  while (keepsOrder(node))
     node = node->inputs[0];
   return node;
 }
 
 static bool hasOneDigitAnAxis(const View *view, const Node *join) {
-  int64_t strides[MaxRank];
+  Size strides[MaxRank];
   return axisStrides(&view->layout, &join->shape, strides);
 }
 
@@ -21,7 +21,7 @@ static void offerPlace(Node *node, const View *place) {
 }
 
 View joinedPart(const Node *join, int input) {
-  int64_t starts[MaxRank];
+  Size starts[MaxRank];
   joinStarts(join, input, starts);
   View part = join->view;
   sliceView(&part, &join->shape, starts, &join->inputs[input]->shape);
@@ -31,7 +31,7 @@ View joinedPart(const Node *join, int input) {
 // A dense block concatenates ever longer prefixes of one list, and the longest has them all.
 static bool adoptNeighbours(Node *concat) {
   const View *first = &writerOf(concat->inputs[0])->view;
-  int64_t strides[MaxRank];
+  Size strides[MaxRank];
   if (concat->kind != OpConcat || !first->buffer || first->buffer->kind != BufferOwned ||
       !axisStrides(&first->layout, &concat->inputs[0]->shape, strides))
     return false;

@@ -4,26 +4,22 @@
 #include <math.h>
 #include <string.h>
 
-static const void *asKey(uintptr_t hash) {
-  return (const void *)hash; // NOLINT(performance-no-int-to-ptr): never dereferenced
-}
-
-static uint64_t mix(uint64_t hash, uint64_t value) { return (hash ^ value) * 0x9E3779B97F4A7C15; }
-
 static uint64_t mixView(uint64_t hash, const View *view) {
-  hash = mix(mix(hash, (uintptr_t)view->buffer), view->offset);
-  for (int i = 0; i < view->layout.count; i++)
-    hash = mix(mix(hash, view->layout.digits[i].size), view->layout.digits[i].stride);
+  hash = mixHash(mixHash(hash, (uintptr_t)view->buffer), view->offset.bits);
+  for (const Digit *digit = view->layout.digits; digit < view->layout.digits + view->layout.count;
+       digit++)
+    hash = mixHash(mixHash(hash, digit->size.bits), digit->stride.bits);
   return hash;
 }
 
-static bool makes(const Buffer *buffer, const Recipe *r, Element element, const Shape *shape) {
+static bool makes(const Buffer *buffer, const Recipe *r, Element element, const Dims *shape) {
   const Recipe *own = buffer->recipe;
-  return buffer->element == element && shapesEqual(&buffer->shape, shape) && own->kind == r->kind &&
+  return buffer->element == element && dimsEqual(&buffer->shape, shape) && own->kind == r->kind &&
          own->stored.data == r->stored.data && own->stored.bitPacked == r->stored.bitPacked &&
          viewsEqual(&own->source, &r->source) && viewsEqual(&own->other, &r->other) &&
          own->op == r->op && own->zero == r->zero && own->factor == r->factor &&
-         own->outputs == r->outputs && memcmp(&own->panels, &r->panels, sizeof(Panels)) == 0;
+         own->outputs == r->outputs && own->value == r->value &&
+         memcmp(&own->panels, &r->panels, sizeof(Panels)) == 0;
 }
 
 static int termsOf(const View *view) {
@@ -32,12 +28,12 @@ static int termsOf(const View *view) {
 }
 
 View shapedConstant(Constants *constants, const Recipe *recipe, Element element,
-                    const Shape *shape) {
-  uint64_t hash = mix(mix((uintptr_t)recipe->stored.data, recipe->kind), elementCount(shape));
-  // The map takes the hash for a pointer, which may not be null. Recipes that collide take the
-  // next.
-  uintptr_t key = mixView(mixView(hash, &recipe->source), &recipe->other) | 1;
-  for (int position; (position = pointerMapGet(&constants->positions, asKey(key))) >= 0; key += 2)
+                    const Dims *shape) {
+  uint64_t hash =
+      mixHash(mixHash((uintptr_t)recipe->stored.data, recipe->kind), known(countOf(shape)));
+  hash = mixView(mixView(hash, &recipe->source), &recipe->other);
+  for (int position; (position = pointerMapGet(&constants->positions, hashKey(hash))) >= 0;
+       hash += 2)
     if (makes(constants->buffers.items[position], recipe, element, shape))
       return wholeView(constants->buffers.items[position]);
 
@@ -46,13 +42,13 @@ View shapedConstant(Constants *constants, const Recipe *recipe, Element element,
   kept->terms = 1 + termsOf(&recipe->source) + termsOf(&recipe->other);
   View view = newBuffer(constants->arena, BufferConstant, element, shape);
   view.buffer->recipe = kept;
-  pointerMapSet(constants->arena, &constants->positions, asKey(key), constants->buffers.count);
+  pointerMapSet(constants->arena, &constants->positions, hashKey(hash), constants->buffers.count);
   LIST_PUSH(constants->arena, constants->buffers, view.buffer);
   return view;
 }
 
 View constantFrom(Constants *constants, const Recipe *recipe, Element element, int64_t count) {
-  return shapedConstant(constants, recipe, element, &(Shape){1, {count}});
+  return shapedConstant(constants, recipe, element, &(Dims){1, {sized(count)}});
 }
 
 View storedConstant(Constants *constants, Stored stored, int64_t count, bool splat) {
@@ -62,13 +58,19 @@ View storedConstant(Constants *constants, Stored stored, int64_t count, bool spl
   return view;
 }
 
+View uniformConstant(Constants *constants, Element element, double value, Size count) {
+  View view = constantFrom(constants, &(Recipe){RecipeUniform, .value = value}, element, 1);
+  view.layout = stridedLayout(count, 0);
+  return view;
+}
+
 View zeroConstant(Constants *constants, Element element, int64_t count) {
-  return constantFrom(constants, &(Recipe){.kind = RecipeZeros}, element, count);
+  return constantFrom(constants, &(Recipe){.kind = RecipeUniform}, element, count);
 }
 
 View denseConstant(Constants *constants, const View *view) {
   return constantFrom(constants, &(Recipe){RecipeCopy, .source = *view}, view->buffer->element,
-                      layoutSize(&view->layout));
+                      known(layoutSize(&view->layout)));
 }
 
 View convertedConstant(Constants *constants, const View *view, Element element) {
@@ -82,7 +84,7 @@ View convertedConstant(Constants *constants, const View *view, Element element) 
 
 bool isReadAsStored(const Buffer *buffer) {
   return buffer->recipe->kind == RecipeStored && buffer->element != ElementBool &&
-         elementCount(&buffer->shape) > 1;
+         known(countOf(&buffer->shape)) > 1;
 }
 
 // NOLINTBEGIN(misc-no-recursion): recipes nest at most MostTerms deep
@@ -90,7 +92,7 @@ static void readView(const View *view, const int64_t *indices, int count, double
   int64_t offsets[MostRead];
   offsets[0] = 0; // GCC cannot tell that the count is positive
   for (int i = 0; i < count; i++)
-    offsets[i] = view->offset + layoutOffset(&view->layout, indices[i]);
+    offsets[i] = known(view->offset) + layoutOffset(&view->layout, indices[i]);
   readConstant(view->buffer, offsets, count, values);
 }
 
@@ -118,6 +120,8 @@ static void narrow(Element element, int count, double *values) {
       values[i] = element == ElementF32 ? (float)values[i] : roundToElement(element, values[i]);
     return;
   }
+  if (element == ElementI64) // such constants are small, and not folded
+    return;
   uint64_t half = UINT64_C(1) << ((8 * elementBytes(element)) - 1);
   for (int i = 0; i < count; i++)
     values[i] = (double)(((uint64_t)(int64_t)values[i] + half) & ((2 * half) - 1)) - (double)half;
@@ -130,8 +134,9 @@ void readConstant(const Buffer *buffer, const int64_t *offsets, int count, doubl
     gatherStored(recipe->stored, offsets, count, values);
     return;
   }
-  if (recipe->kind == RecipeZeros) {
-    memset(values, 0, count * sizeof *values);
+  if (recipe->kind == RecipeUniform) {
+    for (int i = 0; i < count; i++)
+      values[i] = recipe->value;
     return;
   }
   readView(&recipe->source, offsets, count, values);
@@ -155,7 +160,7 @@ double constantAt(const View *view, int64_t index) {
 
 bool staysWithin(const View *view, double limit) {
   View walk = {view->buffer, view->offset, inMemoryOrder(&view->layout)};
-  int64_t total = layoutSize(&walk.layout), indices[MostRead];
+  int64_t total = known(layoutSize(&walk.layout)), indices[MostRead];
   double values[MostRead];
   for (int64_t first = 0; first < total; first += MostRead) {
     int count = (int)smaller(MostRead, total - first);

@@ -8,8 +8,8 @@
 #include "plugin/tosa/stored.h"
 
 typedef enum {
-  RecipeStored, // as the model holds it
-  RecipeZeros,
+  RecipeStored,     // as the model holds it
+  RecipeUniform,    // `value` throughout
   RecipeCopy,       // the source less `zero`, dense, in the buffer's element type
   RecipeArithmetic, // `op` on the source and the other
   RecipePanels,     // a matrix less `zero`, as [panel][step][column][the factors of a step]
@@ -31,6 +31,7 @@ typedef struct Recipe {
   View source, other;
   OpKind op;
   int64_t zero, factor;
+  double value;
   Panels panels;
   int outputs; // along one side of a Winograd patch
   int terms;   // the recipes that reading one element follows; set by constantFrom
@@ -44,11 +45,11 @@ typedef struct {
 } Constants;
 
 // A dense view of the constant that the recipe makes.
-View shapedConstant(Constants *constants, const Recipe *recipe, Element element,
-                    const Shape *shape);
+View shapedConstant(Constants *constants, const Recipe *recipe, Element element, const Dims *shape);
 View constantFrom(Constants *constants, const Recipe *recipe, Element element, int64_t count);
 
 View storedConstant(Constants *constants, Stored stored, int64_t count, bool splat);
+View uniformConstant(Constants *constants, Element element, double value, Size count);
 View zeroConstant(Constants *constants, Element element, int64_t count);
 View denseConstant(Constants *constants, const View *view);
 

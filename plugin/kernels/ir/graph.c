@@ -3,25 +3,28 @@
 #include <assert.h>
 
 bool rearrange(const Node *node, View *view) {
-  const Shape *shape = &node->inputs[0]->shape;
+  const Dims *shape = &node->inputs[0]->shape;
   switch (node->kind) {
   case OpTranspose:
-    return transposeView(view, shape, node->movement.list);
+    return transposeView(view, shape, node->movement.permutation);
   case OpSlice:
-    return sliceView(view, shape, node->movement.list, &node->shape);
+    return node->movement.stretches ? stretchView(view, shape, &node->shape)
+                                    : sliceView(view, shape, node->movement.starts, &node->shape);
+  case OpConv3d:
+    return slideView(view, shape, node->movement.axis, &node->movement.window);
   case OpReverse:
     return shape->rank == 0 || reverseView(view, shape, node->movement.axis);
   default:
     assert(keepsOrder(node) || node->kind == OpTile);
-    return tileView(view, shape, &node->shape);
+    return keepsOrder(node) || tileView(view, shape, &node->shape);
   }
 }
 
 int joinedCount(const Node *join) { return join->kind == OpPad ? 1 : join->inputCount; }
 
-void joinStarts(const Node *join, int input, int64_t *starts) {
+void joinStarts(const Node *join, int input, Size *starts) {
   for (int axis = 0; axis < MaxRank; axis++)
-    starts[axis] = join->movement.list[axis];
+    starts[axis] = join->movement.starts[axis];
   if (join->kind == OpConcat)
-    starts[join->movement.axis] = join->movement.starts[input];
+    starts[join->movement.axis] = join->movement.parts[input];
 }

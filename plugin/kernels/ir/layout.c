@@ -4,49 +4,59 @@
 #include <stdlib.h>
 #include <string.h>
 
-Layout stridedLayout(int64_t size, int64_t stride) {
+Layout layoutOfDigit(Digit digit) {
   Layout layout = {0};
-  appendDigit(&layout, size, stride);
+  addDigit(&layout, digit);
   return layout;
 }
 
-void appendDigit(Layout *layout, int64_t size, int64_t stride) {
-  assert(size >= 1 && layout->count < MaxDigits);
-  if (size == 1)
+void addDigit(Layout *layout, Digit digit) {
+  assert(layout->count < MaxDigits);
+  if (sameSize(digit.size, 1))
     return;
   Digit *last = layout->count ? &layout->digits[layout->count - 1] : NULL;
-  if (last && last->stride == size * stride)
-    *last = (Digit){last->size * size, stride};
+  if (last && sameSize(last->stride, sizeMul(digit.size, digit.stride)))
+    *last = (Digit){sizeMul(last->size, digit.size), digit.stride};
   else
-    layout->digits[layout->count++] = (Digit){size, stride};
+    layout->digits[layout->count++] = digit;
 }
 
 void appendLayout(Layout *layout, const Layout *inner) {
   for (int i = 0; i < inner->count; i++)
-    appendDigit(layout, inner->digits[i].size, inner->digits[i].stride);
+    addDigit(layout, inner->digits[i]);
 }
 
-int64_t layoutSize(const Layout *layout) {
-  int64_t size = 1;
+Size layoutSize(const Layout *layout) {
+  Size size = sized(1);
   for (int i = 0; i < layout->count; i++)
-    size *= layout->digits[i].size;
+    size = sizeMul(size, layout->digits[i].size);
   return size;
 }
 
-int64_t distinctElements(const Layout *layout) {
-  int64_t count = 1;
+Size distinctElements(const Layout *layout) {
+  Size count = sized(1);
   for (int i = 0; i < layout->count; i++)
-    count *= layout->digits[i].stride ? layout->digits[i].size : 1;
+    if (!sameSize(layout->digits[i].stride, 0))
+      count = sizeMul(count, layout->digits[i].size);
   return count;
 }
 
+bool isKnownLayout(const Layout *layout) {
+  for (int i = 0; i < layout->count; i++)
+    if (!isKnown(layout->digits[i].size) || !isKnown(layout->digits[i].stride))
+      return false;
+  return true;
+}
+
 int64_t layoutOffset(const Layout *layout, int64_t index) {
+  if (index == 0)
+    return 0;
   int64_t offset = 0;
   for (int i = layout->count - 1; i > 0; i--) {
-    offset += index % layout->digits[i].size * layout->digits[i].stride;
-    index /= layout->digits[i].size;
+    offset += index % known(layout->digits[i].size) * known(layout->digits[i].stride);
+    index /= known(layout->digits[i].size);
   }
-  return layout->count ? offset + (index * layout->digits[0].stride) : 0;
+  return layout->count ? offset + (index * known(layout->digits[0].stride)) : 0;
 }
 
 bool layoutsEqual(const Layout *a, const Layout *b) {
@@ -54,42 +64,49 @@ bool layoutsEqual(const Layout *a, const Layout *b) {
 }
 
 static int byFallingStride(const void *a, const void *b) {
-  int64_t x = llabs(((const Digit *)a)->stride), y = llabs(((const Digit *)b)->stride);
+  int64_t x = llabs(known(((const Digit *)a)->stride)),
+          y = llabs(known(((const Digit *)b)->stride));
   return (x < y) - (x > y);
 }
 
 Layout inMemoryOrder(const Layout *layout) {
   Layout sorted = *layout, merged = {0};
   qsort(sorted.digits, sorted.count, sizeof(Digit), byFallingStride);
-  for (int i = 0; i < sorted.count && sorted.digits[i].stride != 0; i++)
-    appendDigit(&merged, sorted.digits[i].size, sorted.digits[i].stride);
+  for (int i = 0; i < sorted.count && !sameSize(sorted.digits[i].stride, 0); i++)
+    addDigit(&merged, sorted.digits[i]);
   return merged;
 }
 
 Digit innermostDigit(const Layout *layout) {
-  return layout->count ? layout->digits[layout->count - 1] : (Digit){1, 1};
+  return layout->count ? layout->digits[layout->count - 1] : (Digit){sized(1), sized(1)};
 }
 
-bool splitLayout(const Layout *layout, int64_t innerSize, Layout *outer, Layout *inner) {
-  assert(innerSize >= 1 && layoutSize(layout) % innerSize == 0);
+bool splitLayout(const Layout *layout, Size innerSize, Layout *outer, Layout *inner) {
   Layout high = {0}, low = {0};
-  int64_t outerSize = layoutSize(layout) / innerSize;
+  Size outerSize;
+  if (!divideExactly(layoutSize(layout), innerSize, &outerSize))
+    return false;
   for (int i = 0; i < layout->count; i++) {
     Digit digit = layout->digits[i];
-    int64_t taken = smaller(outerSize, digit.size);
-    if (larger(outerSize, digit.size) % taken != 0)
+    Size left, kept;
+    if (divideExactly(outerSize, digit.size, &left)) {
+      addDigit(&high, digit);
+      outerSize = left;
+    } else if (divideExactly(digit.size, outerSize, &kept)) {
+      appendDigit(&high, outerSize, sizeMul(kept, digit.stride));
+      appendDigit(&low, kept, digit.stride);
+      outerSize = sized(1);
+    } else {
       return false;
-    appendDigit(&high, taken, digit.size / taken * digit.stride);
-    appendDigit(&low, digit.size / taken, digit.stride);
-    outerSize /= taken;
+    }
   }
   *outer = high;
   *inner = low;
   return true;
 }
 
-bool splitAxes(const Layout *layout, const Shape *shape, Layout *axes) {
-  assert(layoutSize(layout) == elementCount(shape));
+bool splitAxes(const Layout *layout, const Dims *shape, Layout *axes) {
+  assert(sameSize(layoutSize(layout), countOf(shape)));
   Layout rest = *layout;
   for (int axis = shape->rank - 1; axis >= 0; axis--)
     if (!splitLayout(&rest, shape->sizes[axis], &rest, &axes[axis]))
@@ -97,7 +114,7 @@ bool splitAxes(const Layout *layout, const Shape *shape, Layout *axes) {
   return true;
 }
 
-bool axisStrides(const Layout *layout, const Shape *shape, int64_t *strides) {
+bool axisStrides(const Layout *layout, const Dims *shape, Size *strides) {
   Layout axes[MaxRank];
   if (!splitAxes(layout, shape, axes))
     return false;
@@ -109,11 +126,6 @@ bool axisStrides(const Layout *layout, const Shape *shape, int64_t *strides) {
   return true;
 }
 
-int64_t evenRun(const Layout *layout, int64_t run) {
-  for (int64_t other = innermostDigit(layout).size; other != 0;) {
-    int64_t remainder = run % other;
-    run = other;
-    other = remainder;
-  }
-  return run;
+Size evenRun(const Layout *layout, Size run) {
+  return commonDivisor(run, innermostDigit(layout).size);
 }

@@ -6,14 +6,13 @@
 #ifndef TENSORMORPH_KERNELS_IR_LAYOUT_H
 #define TENSORMORPH_KERNELS_IR_LAYOUT_H
 
-#include "plugin/support/numbers.h"
-#include "plugin/tosa/types.h"
+#include "plugin/kernels/ir/size.h"
 
-// Each digit is at least 2, so this is enough for the tensors that we take.
-enum { MaxDigits = 40 };
+// Each digit is at least 2 or variable, so this is enough for the tensors that we take.
+enum { MaxDigits = 48 };
 
 typedef struct {
-  int64_t size, stride; // the stride is in elements
+  Size size, stride; // the stride is in elements
 } Digit;
 
 typedef struct {
@@ -21,17 +20,23 @@ typedef struct {
   Digit digits[MaxDigits]; // outermost first
 } Layout;
 
-Layout stridedLayout(int64_t size, int64_t stride);
+Layout layoutOfDigit(Digit digit);
 
-// Adds inner digits, merging them with the last one where that keeps the meaning.
-void appendDigit(Layout *layout, int64_t size, int64_t stride);
+// Add inner digits, merging them with the last one where that keeps the meaning.
+void addDigit(Layout *layout, Digit digit);
 void appendLayout(Layout *layout, const Layout *inner);
 
-int64_t layoutSize(const Layout *layout);
+// These take sizes or integers.
+#define stridedLayout(size, stride) layoutOfDigit((Digit){asSize(size), asSize(stride)})
+#define appendDigit(layout, size, stride) addDigit(layout, (Digit){asSize(size), asSize(stride)})
+
+Size layoutSize(const Layout *layout);
+bool isKnownLayout(const Layout *layout);
 
 // Counts a repeated element once.
-int64_t distinctElements(const Layout *layout);
+Size distinctElements(const Layout *layout);
 
+// For a known layout, or the first element of any.
 int64_t layoutOffset(const Layout *layout, int64_t index);
 bool layoutsEqual(const Layout *a, const Layout *b);
 
@@ -42,15 +47,19 @@ Layout inMemoryOrder(const Layout *layout);
 Digit innermostDigit(const Layout *layout);
 
 // Splits so that index = outer index * innerSize + inner index. False if a digit straddles that.
-bool splitLayout(const Layout *layout, int64_t innerSize, Layout *outer, Layout *inner);
+bool splitLayout(const Layout *layout, Size innerSize, Layout *outer, Layout *inner);
 
 // One layout for each axis of the shape.
-bool splitAxes(const Layout *layout, const Shape *shape, Layout *axes);
+bool splitAxes(const Layout *layout, const Dims *shape, Layout *axes);
 
 // One stride for each axis. False if an axis needs several digits.
-bool axisStrides(const Layout *layout, const Shape *shape, int64_t *strides);
+bool axisStrides(const Layout *layout, const Dims *shape, Size *strides);
 
-// The largest divisor of `run` such that aligned runs of that length stay in the innermost digit.
-int64_t evenRun(const Layout *layout, int64_t run);
+// A large divisor of `run` such that aligned runs of that length stay in the innermost digit.
+Size evenRun(const Layout *layout, Size run);
+
+static inline bool isContiguous(const Layout *layout) {
+  return sameSize(innermostDigit(layout).stride, 1);
+}
 
 #endif

@@ -3,24 +3,37 @@
 #include <inttypes.h>
 #include <string.h>
 
+void printSizes(Text *text, const char *format, const Size *sizes) {
+  for (; *format; format++) {
+    if (*format != '$') {
+      textAppend(text, format, 1);
+      continue;
+    }
+    textFormat(text, "%s", isKnown(*sizes) ? "" : "(");
+    printSize(text, *sizes);
+    textFormat(text, "%s", isKnown(*sizes++) ? "" : ")");
+  }
+}
+
 void printLayout(Text *text, const Layout *layout) {
   textFormat(text, "[");
   for (int i = 0; i < layout->count; i++)
-    textFormat(text, "%s%" PRId64 "*%" PRId64, i ? ", " : "", layout->digits[i].size,
-               layout->digits[i].stride);
+    printSizes(text, i ? ", $*$" : "$*$",
+               (Size[]){layout->digits[i].size, layout->digits[i].stride});
   textFormat(text, "]");
 }
 
 void printView(Printer *printer, const View *view) {
-  static const char letters[] = {
-      [BufferOwned] = 't', [BufferScratch] = 's', [BufferForeign] = 'x', [BufferConstant] = 'c'};
+  static const char letters[] = {[BufferOwned] = 't',   [BufferScratch] = 's',
+                                 [BufferForeign] = 'x', [BufferConstant] = 'c',
+                                 [BufferCell] = 'v',    [BufferCounting] = 'i'};
   const Buffer *buffer = view->buffer;
   if (pointerMapGet(&printer->numbers, buffer) < 0)
     pointerMapSet(printer->arena, &printer->numbers, buffer, (int)printer->numbers.count);
   textFormat(&printer->text, "%c%d:%s", letters[buffer->kind],
              pointerMapGet(&printer->numbers, buffer), elementName(buffer->element));
-  if (view->offset != 0)
-    textFormat(&printer->text, "+%" PRId64, view->offset);
+  if (!sameSize(view->offset, 0))
+    printSizes(&printer->text, "+$", &view->offset);
   printLayout(&printer->text, &view->layout);
 }
 
@@ -61,19 +74,17 @@ static void printTail(Printer *printer, const Tail *tail) {
 }
 
 static void printAxis(Text *text, const Axis *axis) {
-  textFormat(text, ", %" PRId64, axis->size);
-  if (!isPlainAxis(axis))
-    textFormat(text,
-               " -> %" PRId64 " (taps %" PRId64 ", stride %" PRId64 ", dilation %" PRId64
-               ", pad %" PRId64 "+%" PRId64 ")",
-               axis->outputs, axis->taps, axis->stride, axis->dilation, axis->before, axis->after);
+  printSizes(text, isPlainAxis(axis) ? ", $" : ", $ -> $ (taps $, stride $, dilation $, pad $+$)",
+             (Size[]){axis->size, axis->outputs, sized(axis->taps), sized(axis->stride),
+                      sized(axis->dilation), sized(axis->before), sized(axis->after)});
 }
 
-static void printWindow(Text *text, OpKind kind, const Window *w, int64_t columns) {
-  textFormat(text, "%s %" PRId64, shortName(kind), w->batch);
+static void printWindow(Text *text, OpKind kind, const Window *w, Size columns) {
+  textFormat(text, "%s", shortName(kind));
+  printSizes(text, " $", &w->batch);
   printAxis(text, &w->y);
   printAxis(text, &w->x);
-  textFormat(text, ", %" PRId64 " -> %" PRId64 "\n", w->channels, columns);
+  printSizes(text, ", $ -> $\n", (Size[]){w->channels, columns});
 }
 
 static void printProduct(Printer *printer, const Product *p) {
@@ -89,7 +100,7 @@ static void printProduct(Printer *printer, const Product *p) {
 static void printChain(Printer *printer, const Chain *chain) {
   const Channelwise *op = &chain->middle;
   printProduct(printer, chain->before);
-  printWindow(&printer->text, op->kind, &op->window, columnsOf(op));
+  printWindow(&printer->text, op->kind, &op->window, sized(columnsOf(op)));
   printOperand(printer, "input", &op->input);
   printOperand(printer, "weights", &op->weights);
   printOperand(printer, "bias", &op->bias);
@@ -98,25 +109,52 @@ static void printChain(Printer *printer, const Chain *chain) {
 }
 
 static void printReduction(Printer *printer, const Reduction *r) {
-  textFormat(&printer->text, "%s %" PRId64 ", %" PRId64 " -> 1, %" PRId64 "\n", shortName(r->kind),
-             r->outer, r->length, r->inner);
+  textFormat(&printer->text, "%s", shortName(r->kind));
+  printSizes(&printer->text, " $, $ -> 1, $\n", (Size[]){r->outer, r->length, r->inner});
   printProgram(printer, "input", &r->input);
   printTail(printer, &r->tail);
 }
 
 static void printResize(Printer *printer, const Resize *r) {
-  textFormat(&printer->text,
-             "resize %" PRId64 ", %" PRId64 " -> %" PRId64 ", %" PRId64 " -> %" PRId64 ", %" PRId64
-             "\n",
-             r->batch, r->y.size, r->y.outputs, r->x.size, r->x.outputs, r->channels);
+  printSizes(&printer->text, "resize $, $ -> $, $ -> $, $\n",
+             (Size[]){r->batch, r->y.size, r->y.outputs, r->x.size, r->x.outputs, r->channels});
   printOperand(printer, "input", &r->input);
   printTail(printer, &r->tail);
+}
+
+static void printIndexing(Printer *printer, const Indexing *op) {
+  printSizes(&printer->text,
+             op->updates.buffer ? "scatter $, $ of $, $\n" : "gather $, $ of $, $\n",
+             (Size[]){op->batch, op->count, op->rows, op->columns});
+  printOperand(printer, "table", &op->table);
+  printOperand(printer, "indices", &op->indices);
+  printOperand(printer, "updates", &op->updates);
+  if (!op->updates.buffer)
+    printTail(printer, &op->tail);
+}
+
+static void printSort(Printer *printer, const Sort *sort) {
+  printSizes(&printer->text, "sort $, $ of $\n", (Size[]){sort->lines, sort->count, sort->length});
+  printProgram(printer, "keys", &sort->keys);
+  printTail(printer, &sort->tail);
+}
+
+static void printAttention(Printer *printer, const Attention *a) {
+  printSizes(&printer->text, "attention $, $ by $, $ -> $\n",
+             (Size[]){a->matrices, a->rows, a->keyCount, sized(a->depth), sized(a->width)});
+  printProgram(printer, "queries", &a->queries);
+  printOperand(printer, "keys", &a->keys);
+  printProgram(printer, "scores", &a->scores);
+  printOperand(printer, "first keys", &a->firstKeys);
+  printOperand(printer, "end keys", &a->endKeys);
+  printOperand(printer, "values", &a->values);
+  printTail(printer, &a->tail);
 }
 
 void printKernel(Printer *printer, const Kernel *kernel) {
   switch (kernel->kind) {
   case KernelMap:
-    textFormat(&printer->text, "map %" PRId64 "\n", kernel->map.program.size);
+    printSizes(&printer->text, "map $\n", &kernel->map.program.size);
     printTail(printer, &kernel->map);
     break;
   case KernelProduct:
@@ -130,6 +168,16 @@ void printKernel(Printer *printer, const Kernel *kernel) {
     break;
   case KernelResize:
     printResize(printer, &kernel->resize);
+    break;
+  case KernelGather:
+  case KernelScatter:
+    printIndexing(printer, &kernel->indexing);
+    break;
+  case KernelSort:
+    printSort(printer, &kernel->sort);
+    break;
+  case KernelAttention:
+    printAttention(printer, &kernel->attention);
     break;
   }
 }

@@ -35,6 +35,7 @@ typedef struct {
   };
 } Operation;
 
+// A table looks its operand up in the term's view.
 typedef enum { TermNest, TermLoad, TermOp } TermKind;
 
 typedef struct {
@@ -49,7 +50,7 @@ typedef struct {
   Term *terms;
   int count;
   Element element;
-  int64_t size; // elements
+  Size size; // elements
 } Program;
 
 // What becomes of a loop nest's results.
@@ -63,8 +64,14 @@ Program loadProgram(Arena *arena, const View *view);
 // The view that the program merely reads, or NULL if it computes something.
 const View *plainView(const Program *program);
 
-// The largest divisor of `run` that is an even run in every view that the program reads.
-int64_t programRun(const Program *program, int64_t run);
+// A large divisor of `run` that is an even run in every view that the program reads.
+Size programRun(const Program *program, Size run);
+
+bool programsEqual(const Program *a, const Program *b);
+
+// A copy with room for that many more terms, and the way to add one. It gives the term's number.
+Program copyProgram(Arena *arena, const Program *program, int room);
+int appendTerm(Program *program, const Term *term);
 
 // Whether some view needs an access for each lane.
 bool programGathers(const Program *program);

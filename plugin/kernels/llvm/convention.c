@@ -6,20 +6,22 @@
 #include <mlir-c/BuiltinTypes.h>
 
 static const char *const barePointers = "llvm.bareptr";
+static const char *const variableOutputs = "tensormorph.variable_outputs";
 
 static MlirType signatureOf(MlirOperation function) {
   return mlirTypeAttrGetValue(opAttribute(function, "function_type"));
 }
 
-static bool isEntryPoint(MlirOperation function) {
-  MlirType type = signatureOf(function);
-  for (intptr_t i = 0; i < mlirFunctionTypeGetNumInputs(type); i++)
-    if (isDynamic(mlirFunctionTypeGetInput(type, i)))
-      return false;
-  for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(type); i++)
-    if (isDynamic(mlirFunctionTypeGetResult(type, i)))
-      return false;
-  return isPublic(function) && !mlirBlockIsNull(bodyOf(function));
+static bool anyDynamic(MlirType type, intptr_t (*count)(MlirType),
+                       MlirType (*get)(MlirType, intptr_t)) {
+  for (intptr_t i = 0; i < count(type); i++)
+    if (isDynamic(get(type, i)))
+      return true;
+  return false;
+}
+
+bool takesVariableOutputs(MlirOperation function) {
+  return hasAttribute(function, variableOutputs);
 }
 
 static void protectInputs(Arena *arena, MlirOperation function) {
@@ -48,17 +50,23 @@ static void divertCallers(MlirOperation module, MlirOperation function) {
   mlirSymbolTableDestroy(symbols);
 }
 
-void chooseEntryPoints(Arena *arena, MlirOperation module) {
+void chooseEntryPoints(Arena *arena, MlirOperation module, bool variableSizes) {
   OpList functions = collectOps(arena, module, "func.func");
   OpList calls = collectOps(arena, module, "func.call");
   for (int i = 0; i < functions.count; i++) {
     MlirOperation function = functions.items[i];
-    if (!isEntryPoint(function))
+    MlirType type = signatureOf(function);
+    bool varies = anyDynamic(type, mlirFunctionTypeGetNumInputs, mlirFunctionTypeGetInput);
+    if (!isPublic(function) || mlirBlockIsNull(bodyOf(function)) ||
+        (varies ? !variableSizes
+                : anyDynamic(type, mlirFunctionTypeGetNumResults, mlirFunctionTypeGetResult)))
       continue;
     if (isCalled(&calls, function))
       divertCallers(parentOf(function), function);
     protectInputs(arena, function);
-    setParsedAttribute(function, barePointers, "unit");
+    setParsedAttribute(function, varies ? variableOutputs : barePointers, "unit");
+    if (varies)
+      setParsedAttribute(function, "llvm.emit_c_interface", "unit");
   }
 }
 
@@ -100,7 +108,7 @@ static void deliver(MlirOperation exit, MlirValue result, MlirValue output, bool
 
 void passResultsAsArguments(Arena *arena, MlirOperation function) {
   MlirType type = signatureOf(function);
-  if (!hasAttribute(function, barePointers))
+  if (!hasAttribute(function, barePointers) && !takesVariableOutputs(function))
     return;
   int count = (int)mlirFunctionTypeGetNumResults(type), keptCount = 0;
   MlirType *keptTypes = ARENA_NEW(arena, MlirType, count);
@@ -126,7 +134,8 @@ void passResultsAsArguments(Arena *arena, MlirOperation function) {
     }
     mlirOperationSetOperands(exit, keptCount, kept);
   }
-  flattenEmptyArguments(bodyOf(function));
+  if (!mlirOperationRemoveAttributeByName(function, stringRef(variableOutputs)))
+    flattenEmptyArguments(bodyOf(function));
   mlirOperationRemoveAttributeByName(function, stringRef("arg_attrs"));
   mlirOperationRemoveAttributeByName(function, stringRef("res_attrs"));
   retypeFunction(arena, function, keptTypes, keptCount);

@@ -27,6 +27,12 @@ MlirValue withIntegerOperand(const Builder *at, const char *name, MlirValue tens
   return opResult(buildOp(at, name, type, operands, 2, NULL, 0));
 }
 
+MlirOperation buildCall(const Builder *at, const char *callee, MlirType result,
+                        const MlirValue *operands, int count) {
+  Attribute attribute = {"callee", mlirFlatSymbolRefAttrGet(at->context, stringRef(callee))};
+  return buildOp(at, "func.call", result, operands, count, &attribute, 1);
+}
+
 MlirOperation buildRegionOp(const Builder *at, const char *name, const MlirValue *operands,
                             int operandCount, MlirBlock body) {
   MlirOperationState state = mlirOperationStateGet(stringRef(name), at->location);

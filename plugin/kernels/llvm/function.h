@@ -11,6 +11,10 @@ void setParsedAttribute(MlirOperation op, const char *name, const char *text);
 MlirValue integerLike(const Builder *at, MlirType type, int64_t value);
 MlirValue withIntegerOperand(const Builder *at, const char *name, MlirValue tensor, int64_t value);
 
+// A func.call. The result may be null.
+MlirOperation buildCall(const Builder *at, const char *callee, MlirType result,
+                        const MlirValue *operands, int count);
+
 // An op with one region, which owns `body` unless that is null.
 MlirOperation buildRegionOp(const Builder *at, const char *name, const MlirValue *operands,
                             int operandCount, MlirBlock body);

@@ -46,21 +46,27 @@ static MlirValue anyOf(Arena *arena, const Builder *at, MlirValue flags) {
   return opResult(buildOp(at, "tensor.extract", i1, operands, rank + 1, NULL, 0));
 }
 
+void noteIf(Arena *arena, Guards *guards, const Builder *at, MlirValue failed,
+            const char *message) {
+  Routines r = routinesOf(guards->module);
+  if (guards->messages.count == 0)
+    declareEarly(&r, NOTE, (Prototype){r.none, {r.i1, r.i64}}, false);
+  Attribute error = {"value", mlirIntegerAttrGet(r.i64, guards->messages.count + 1)};
+  MlirValue operands[] = {failed,
+                          opResult(buildOp(at, "arith.constant", r.i64, NULL, 0, &error, 1))};
+  buildCall(at, NOTE, r.none, operands, 2);
+  do
+    LIST_PUSH(arena, guards->messages, *message);
+  while (*message++);
+}
+
 static void noteIfAny(Arena *arena, Guards *guards, MlirOperation op, MlirValue flags,
                       const char *problem) {
   Builder at = builderBefore(op);
-  MlirType i64 = mlirIntegerTypeGet(at.context, 64);
-  Attribute error = {"value", mlirIntegerAttrGet(i64, guards->messages.count + 1)};
-  MlirValue operands[] = {anyOf(arena, &at, flags), {NULL}};
-  operands[1] = opResult(buildOp(&at, "arith.constant", i64, NULL, 0, &error, 1));
-  Attribute callee = {"callee", mlirFlatSymbolRefAttrGet(at.context, stringRef(NOTE))};
-  buildOp(&at, "func.call", (MlirType){NULL}, operands, 2, &callee, 1);
-
   Text message = {0};
   textFormat(&message, "%s at ", problem);
   describeLocation(arena, at.location, &message);
-  for (size_t i = 0; i <= message.length; i++)
-    LIST_PUSH(arena, guards->messages, textString(&message)[i]);
+  noteIf(arena, guards, &at, anyOf(arena, &at, flags), textString(&message));
   textFree(&message);
 }
 
@@ -126,8 +132,8 @@ static void guardDivisor(Arena *arena, Guards *guards, MlirOperation op) {
   mlirOperationSetOperand(op, 1, oneWhere(&at, overflows, divisor, type));
 }
 
-void guardOperands(Arena *arena, MlirOperation module, Guards *guards) {
-  OpList ops = collectOps(arena, module, NULL);
+void guardOperands(Arena *arena, Guards *guards) {
+  OpList ops = collectOps(arena, guards->module, NULL);
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
     if (opIs(op, "tosa.gather") || opIs(op, "tosa.scatter"))
@@ -137,9 +143,6 @@ void guardOperands(Arena *arena, MlirOperation module, Guards *guards) {
     else if (opIs(op, "func.func") && isPublic(op) && !mlirBlockIsNull(bodyOf(op)))
       LIST_PUSH(arena, guards->publicNames, symbolName(op));
   }
-  Routines r = routinesOf(module);
-  if (guards->messages.count > 0)
-    declareEarly(&r, NOTE, (Prototype){r.none, {r.i1, r.i64}}, false);
 }
 
 static void defineState(Routines *r, const Guards *guards) {
@@ -173,8 +176,8 @@ static MlirValue takeError(const Routines *r) {
   return llvmSelect(r, isFine, llvmZero(r, r->pointer), message);
 }
 
-bool defineErrorFunctions(MlirOperation module, const Guards *guards) {
-  Routines r = routinesOf(module);
+bool defineErrorFunctions(const Guards *guards) {
+  Routines r = routinesOf(guards->module);
   bool canFail = guards->messages.count > 0;
   if (canFail) {
     if (!dropDeclaration(&r, NOTE))

@@ -1,7 +1,7 @@
 #include "plugin/kernels/llvm/pool.h"
 
 #include "plugin/ir/uses.h"
-#include "plugin/kernels/ir/layout.h"
+#include "plugin/kernels/emit/sizes.h"
 #include "plugin/kernels/llvm/function.h"
 #include "plugin/kernels/llvm/routine.h"
 #include "plugin/kernels/llvm/workspace.h"
@@ -14,13 +14,18 @@
 #define BORROW "tensormorph.borrow"
 #define GIVE_BACK "tensormorph.return"
 #define UNLOAD "tensormorph.unload"
+#define EXHAUSTED "tensormorph.exhausted"
 
 enum { SlotCount = 64, HugePageBytes = 2 << 20 };
 
-static MlirOperation call(const Builder *at, const char *callee, MlirType result,
-                          MlirValue *operand) {
-  Attribute attribute = {"callee", mlirFlatSymbolRefAttrGet(at->context, stringRef(callee))};
-  return buildOp(at, "func.call", result, operand, operand != NULL, &attribute, 1);
+static MlirValue bytesWanted(const Builder *at, MlirOperation placeholder, int64_t bytes) {
+  MlirValue sizes[] = {indexConstant(at, WorkspaceHeaderBytes + bytes), {NULL}};
+  if (opOperandCount(placeholder) > 0) {
+    sizes[1] = opOperand(placeholder, 0);
+    sizes[0] = opResult(buildOp(at, "arith.maxsi", mlirValueGetType(sizes[0]), sizes, 2, NULL, 0));
+  }
+  return opResult(
+      buildOp(at, "arith.index_cast", mlirIntegerTypeGet(at->context, 64), sizes, 1, NULL, 0));
 }
 
 void borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes) {
@@ -32,14 +37,15 @@ void borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes) {
     if (!hasAttribute(placeholder, WORKSPACE_ATTRIBUTE))
       continue;
     Builder at = builderBefore(placeholder);
-    MlirValue workspace = opResult(call(&at, BORROW, type, NULL));
+    MlirValue wanted = bytesWanted(&at, placeholder, bytes);
+    MlirValue workspace = opResult(buildCall(&at, BORROW, type, &wanted, 1));
     at.before = mlirBlockGetTerminator(at.block);
-    call(&at, GIVE_BACK, (MlirType){NULL}, &workspace);
+    buildCall(&at, GIVE_BACK, (MlirType){NULL}, &workspace, 1);
     mlirValueReplaceAllUsesOfWith(opResult(placeholder), workspace);
     mlirOperationDestroy(placeholder);
   }
   Routines r = routinesOf(module);
-  declareEarly(&r, BORROW, (Prototype){.result = type}, true);
+  declareEarly(&r, BORROW, (Prototype){type, {r.i64}}, true);
   declareEarly(&r, GIVE_BACK, (Prototype){r.none, {type}}, true);
 }
 
@@ -92,32 +98,45 @@ static MlirValue pointerOnStack(const Routines *r) {
   return opResult(buildOp(&r->at, "llvm.alloca", r->pointer, &count, 1, &element, 1));
 }
 
-// Takes a workspace from the slots, or else allocates one. A large one asks for huge pages.
-static void defineBorrow(Routines *r, int64_t bytes) {
+// Takes a workspace from the slots if it is large enough, or else allocates one. Its header has its
+// size. A large one asks for huge pages, and one that has to grow takes a quarter more.
+static void defineBorrow(Routines *r, bool linked) {
   enum { AdviseHugePages = 14 };
-  beginRoutine(r, BORROW, MlirLLVMLinkageInternal, (Prototype){.result = r->pointer});
-  MlirBlock allocate = addBlock(r, (Prototype){0}), advise = addBlock(r, (Prototype){0}),
+  beginRoutine(r, BORROW, MlirLLVMLinkageInternal, (Prototype){r->pointer, {r->i64}});
+  MlirBlock measure = addBlock(r, (Prototype){0}), advise = addBlock(r, (Prototype){0}),
+            allocate = addBlock(r, (Prototype){.parameters = {r->i64}}),
             stop = addBlock(r, (Prototype){0}),
             done = addBlock(r, (Prototype){.parameters = {r->pointer}});
+  MlirValue wanted = blockArgument(r, 0), place = pointerOnStack(r);
   MlirValue taken = swap(r, llvmZero(r, r->pointer));
-  llvmBranch(r, llvmIsZero(r, taken), (Edge){.block = allocate}, (Edge){done, {taken}});
+  llvmBranch(r, llvmIsZero(r, taken), (Edge){allocate, {wanted}}, (Edge){.block = measure});
+
+  r->at.block = measure;
+  MlirValue spare = llvmBinary(r, "llvm.lshr", wanted, llvmInteger(r, r->i64, 2));
+  MlirValue more = llvmBinary(r, "llvm.add", wanted, spare);
+  llvmBranch(r, llvmCompare(r, UnsignedLess, llvmLoad(r, taken, r->i64), wanted),
+             (Edge){allocate, {more}}, (Edge){done, {taken}});
 
   r->at.block = allocate;
-  MlirValue place = pointerOnStack(r);
-  MlirValue alignment =
-      llvmInteger(r, r->i64, bytes >= HugePageBytes ? HugePageBytes : CacheLineBytes);
-  MlirValue request[] = {place, alignment, llvmInteger(r, r->i64, bytes)};
+  llvmCall(r, "free", r->none, &taken, 1);
+  MlirValue bytes = blockArgument(r, 0), page = llvmInteger(r, r->i64, HugePageBytes);
+  MlirValue isSmall = llvmCompare(r, UnsignedLess, bytes, page);
+  MlirValue request[] = {
+      place, llvmSelect(r, isSmall, llvmInteger(r, r->i64, CacheLineBytes), page), bytes};
   MlirValue error = llvmCall(r, "posix_memalign", r->i32, request, COUNT_OF(request));
   llvmBranch(r, llvmIsZero(r, error), (Edge){.block = advise}, (Edge){.block = stop});
 
   r->at.block = advise;
   MlirValue fresh = llvmLoad(r, place, r->pointer);
-  MlirValue wholePages = llvmInteger(r, r->i64, bytes - (bytes % HugePageBytes));
+  MlirValue wholePages = llvmBinary(r, "llvm.and", bytes, llvmInteger(r, r->i64, -HugePageBytes));
   MlirValue advice[] = {fresh, wholePages, llvmInteger(r, r->i32, AdviseHugePages)};
   llvmCall(r, "madvise", r->i32, advice, COUNT_OF(advice));
+  llvmStore(r, fresh, bytes);
   llvmJump(r, (Edge){done, {fresh}});
 
   r->at.block = stop;
+  if (linked)
+    llvmCall(r, EXHAUSTED, r->none, NULL, 0);
   buildOp(&r->at, "llvm.intr.trap", r->none, NULL, 0, NULL, 0);
   buildOp(&r->at, "llvm.unreachable", r->none, NULL, 0, NULL, 0);
 
@@ -160,7 +179,7 @@ static void runOnUnloading(const Routines *r, const char *name) {
   buildOp(&r->module, "llvm.mlir.global_dtors", r->none, NULL, 0, lists, COUNT_OF(lists));
 }
 
-bool definePool(MlirOperation module, int64_t bytes) {
+bool definePool(MlirOperation module, bool linked) {
   static const char *const declared[] = {BORROW, GIVE_BACK, "posix_memalign", "madvise", "free"};
   Routines r = routinesOf(module);
   for (int i = 0; i < COUNT_OF(declared); i++)
@@ -169,9 +188,11 @@ bool definePool(MlirOperation module, int64_t bytes) {
   declareRoutine(&r, "posix_memalign", (Prototype){r.i32, {r.pointer, r.i64, r.i64}});
   declareRoutine(&r, "madvise", (Prototype){r.i32, {r.pointer, r.i64, r.i32}});
   declareRoutine(&r, "free", (Prototype){r.none, {r.pointer}});
+  if (linked)
+    declareRoutine(&r, EXHAUSTED, (Prototype){0});
   defineSlots(&r);
   defineSwap(&r);
-  defineBorrow(&r, bytes);
+  defineBorrow(&r, linked);
   defineGiveBack(&r);
   defineUnload(&r);
   runOnUnloading(&r, UNLOAD);

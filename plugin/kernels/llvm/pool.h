@@ -6,10 +6,11 @@
 #include "plugin/ir/op.h"
 #include <stdint.h>
 
-// Replaces the workspaces' placeholders with calls. No workspace is larger than `bytes`.
+// Replaces the workspaces' placeholders with calls. Each asks for at least `bytes`.
 void borrowWorkspaces(Arena *arena, MlirOperation module, int64_t bytes);
 
-// Defines what those calls call, once the module is in the LLVM dialect.
-bool definePool(MlirOperation module, int64_t bytes);
+// Defines what those calls call, once the module is in the LLVM dialect. Without memory they trap,
+// or tell the `linked` runtime.
+bool definePool(MlirOperation module, bool linked);
 
 #endif

@@ -4,6 +4,8 @@
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/emit.h"
 #include "plugin/kernels/llvm/function.h"
+#include "plugin/kernels/llvm/hoist.h"
+#include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
@@ -15,8 +17,8 @@ enum { MostAttempts = 200, SearchSteps = 50000000 };
 // One op of the function's block. For an allocation, also the buffer.
 typedef struct {
   MlirOperation op;
-  int first, last; // its position, and that of the last op that may reach memory through it
-  int64_t bytes, offset;
+  int first, last;       // its position, and that of the last op that may reach memory through it
+  int64_t bytes, offset; // of a buffer of variable size: a guess, and the number of its slot
 } Interval;
 
 static int positionOf(const PointerMap *positions, MlirOperation op) {
@@ -46,9 +48,9 @@ static Interval *findIntervals(Arena *arena, MlirBlock block, int *count) {
   return intervals;
 }
 
-// Zero unless the op allocates a dense buffer of known size.
-static int64_t allocatedBytes(MlirOperation op) {
-  if (!opIs(op, "memref.alloc") || mlirOperationGetNumOperands(op) > 0)
+// Of the axes of known size. Zero unless the op allocates a dense buffer.
+static int64_t knownBytes(MlirOperation op) {
+  if (!opIs(op, "memref.alloc"))
     return 0;
   MlirType type = opResultType(op);
   if (!mlirAttributeIsAAffineMap(mlirMemRefTypeGetLayout(type)) ||
@@ -56,8 +58,16 @@ static int64_t allocatedBytes(MlirOperation op) {
     return 0;
   int64_t bytes = elementBytes(elementOf(mlirShapedTypeGetElementType(type)));
   for (intptr_t axis = 0; axis < mlirShapedTypeGetRank(type); axis++)
-    bytes *= mlirShapedTypeGetDimSize(type, axis);
-  return roundUp(bytes, CacheLineBytes);
+    bytes *= mlirShapedTypeIsDynamicDim(type, axis) ? 1 : mlirShapedTypeGetDimSize(type, axis);
+  return bytes;
+}
+
+// Also zero if its size is only known later than the function's start.
+static int64_t allocatedBytes(const EarlySizes *sizes, MlirOperation op) {
+  double bytes = (double)knownBytes(op), guess = 0;
+  for (int i = 0; bytes > 0 && i < opOperandCount(op); i++)
+    bytes *= guessOf(sizes, opOperand(op, i), &guess) ? fmax(guess, 1) : 0;
+  return roundUp((int64_t)fmin(bytes, 0x1p60), CacheLineBytes);
 }
 
 static int byDecreasingSize(const void *a, const void *b) {
@@ -123,42 +133,105 @@ static int64_t peakLive(Arena *arena, const Interval *buffers, int count, int po
   return peak;
 }
 
-static void carve(MlirBlock block, int64_t size, const Interval *buffers, int count) {
-  Builder at = builderBefore(mlirBlockGetFirstOperation(block));
-  MlirType bytes = mlirMemRefTypeContiguousGet(mlirIntegerTypeGet(at.context, 8), 1, &size,
-                                               mlirAttributeGetNull());
-  Attribute attributes[] = {
-      {"operandSegmentSizes", mlirDenseI32ArrayGet(at.context, 2, (int32_t[]){0, 0})},
-      {WORKSPACE_ATTRIBUTE, mlirUnitAttrGet(at.context)}};
-  MlirValue workspace = opResult(buildOp(&at, "memref.alloca", bytes, NULL, 0, attributes, 2));
+// Buffers of variable size that are never live together share a slot. Gives the number of slots.
+static int assignSlots(Arena *arena, Interval *buffers, int count) {
+  qsort(buffers, count, sizeof *buffers, byDecreasingSize);
+  int *blockedFor = ARENA_NEW(arena, int, count + 1), slots = 0;
   for (int i = 0; i < count; i++) {
-    MlirValue buffer = opResult(buffers[i].op);
-    at = builderBefore(buffers[i].op);
-    MlirValue operands[] = {workspace, indexConstant(&at, buffers[i].offset)};
-    MlirOperation view =
-        buildOp(&at, "memref.view", mlirValueGetType(buffer), operands, 2, NULL, 0);
-    mlirValueReplaceAllUsesOfWith(buffer, opResult(view));
-    mlirOperationDestroy(buffers[i].op);
+    for (int k = 0; k < i; k++)
+      if (buffers[k].first <= buffers[i].last && buffers[i].first <= buffers[k].last)
+        blockedFor[buffers[k].offset] = i + 1;
+    for (buffers[i].offset = 0; blockedFor[buffers[i].offset] == i + 1;)
+      buffers[i].offset++;
+    slots = (int)larger(slots, buffers[i].offset + 1);
   }
+  return slots;
+}
+
+static MlirValue onIndices(const Builder *at, const char *name, MlirValue a, MlirValue b) {
+  return opResult(buildOp(at, name, mlirValueGetType(a), (MlirValue[]){a, b}, 2, NULL, 0));
+}
+
+// Each slot is as large as its largest buffer. Gives the end of them all, and then their starts.
+static MlirValue *placeSlots(Arena *arena, const Builder *at, Interval *buffers, int count,
+                             int64_t first) {
+  int slots = assignSlots(arena, buffers, count);
+  MlirValue *starts = ARENA_NEW(arena, MlirValue, slots + 1);
+  for (int i = 0; i <= slots; i++)
+    starts[i] = indexConstant(at, i == 0 ? first : 0);
+  for (int i = 0; i < count; i++) {
+    MlirValue bytes = indexConstant(at, knownBytes(buffers[i].op)),
+              *end = &starts[buffers[i].offset + 1];
+    for (int k = 0; k < opOperandCount(buffers[i].op); k++)
+      bytes = onIndices(at, "arith.muli", bytes, opOperand(buffers[i].op, k));
+    *end = onIndices(at, "arith.maxsi", *end, bytes);
+  }
+  for (int i = 1; i <= slots; i++) {
+    MlirValue end = onIndices(at, "arith.addi", starts[i - 1], starts[i]);
+    end = onIndices(at, "arith.addi", end, indexConstant(at, CacheLineBytes - 1));
+    starts[i] = onIndices(at, "arith.andi", end, indexConstant(at, -CacheLineBytes));
+  }
+  MlirValue total = starts[slots];
+  memmove(starts + 1, starts, slots * sizeof *starts);
+  starts[0] = total;
+  return starts;
+}
+
+// Canonicalization would drop the mark from a dynamic one whose size is a constant.
+static MlirValue placeholder(const Builder *at, MlirValue bytes, int64_t knownSize) {
+  bool grows = knownSize == DynamicSize;
+  MlirType type = memrefType(&(Shape){1, {knownSize}}, mlirIntegerTypeGet(at->context, 8));
+  Attribute attributes[] = {
+      {"operandSegmentSizes", mlirDenseI32ArrayGet(at->context, 2, (int32_t[]){grows, 0})},
+      {WORKSPACE_ATTRIBUTE, mlirUnitAttrGet(at->context)}};
+  return opResult(buildOp(at, "memref.alloca", type, &bytes, grows, attributes, 2));
+}
+
+static void carve(Arena *arena, MlirOperation allocation, MlirValue workspace, MlirValue offset) {
+  int count = 2 + opOperandCount(allocation);
+  MlirValue *operands = ARENA_NEW(arena, MlirValue, count);
+  for (int i = 0; i < count; i++)
+    operands[i] = i >= 2 ? opOperand(allocation, i - 2) : i == 0 ? workspace : offset;
+  Builder at = builderBefore(allocation);
+  MlirOperation view =
+      buildOp(&at, "memref.view", opResultType(allocation), operands, count, NULL, 0);
+  mlirValueReplaceAllUsesOfWith(opResult(allocation), opResult(view));
+  mlirOperationDestroy(allocation);
 }
 
 MemoryUse planWorkspace(Arena *arena, MlirOperation function) {
   MlirBlock block = bodyOf(function);
   if (mlirBlockIsNull(block) || !mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
     return (MemoryUse){0};
-  int positions = 0, count = 0;
+  EarlySizes sizes = hoistAllocations(arena, function);
+  int positions = 0, count = 0, variableCount = 0;
   Interval *buffers = findIntervals(arena, block, &positions);
+  Interval *variable = ARENA_NEW(arena, Interval, positions);
   for (int i = 0; i < positions; i++) {
-    buffers[i].bytes = allocatedBytes(buffers[i].op);
+    buffers[i].bytes = allocatedBytes(&sizes, buffers[i].op);
     bool returned = buffers[i].last == positions - 1;
     if (buffers[i].bytes > 0 && !returned)
-      buffers[count++] = buffers[i];
+      *(opOperandCount(buffers[i].op) > 0 ? &variable[variableCount++] : &buffers[count++]) =
+          buffers[i];
   }
-  MemoryUse use = {.peakLiveBytes = peakLive(arena, buffers, count, positions, false)};
-  if (count > 0) {
+  MemoryUse use = {.peakLiveBytes = peakLive(arena, buffers, count, positions, false),
+                   .grows = variableCount > 0};
+  if (count + variableCount == 0)
+    return use;
+  if (count > 0)
     use.workspaceBytes =
         placeBuffers(arena, buffers, count, peakLive(arena, buffers, count, positions, true));
-    carve(block, use.workspaceBytes, buffers, count);
+  Builder at = builderBefore(sizes.end);
+  MlirValue *slots =
+      placeSlots(arena, &at, variable, variableCount, WorkspaceHeaderBytes + use.workspaceBytes);
+  MlirValue workspace = placeholder(
+      &at, slots[0], use.grows ? DynamicSize : WorkspaceHeaderBytes + use.workspaceBytes);
+  for (int i = 0; i < count; i++) {
+    at = builderBefore(buffers[i].op);
+    carve(arena, buffers[i].op, workspace,
+          indexConstant(&at, WorkspaceHeaderBytes + buffers[i].offset));
   }
+  for (int i = 0; i < variableCount; i++)
+    carve(arena, variable[i].op, workspace, slots[1 + variable[i].offset]);
   return use;
 }

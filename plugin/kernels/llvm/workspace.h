@@ -10,8 +10,13 @@
 // alone.
 #define WORKSPACE_ATTRIBUTE "tensormorph.workspace"
 
+// The pool keeps these first bytes for itself.
+enum { WorkspaceHeaderBytes = 64 };
+
+// Of the buffers of known size.
 typedef struct {
   int64_t workspaceBytes, peakLiveBytes; // the peak leaves out the kernels' scratch
+  bool grows;                            // with buffers of variable size
 } MemoryUse;
 
 MemoryUse planWorkspace(Arena *arena, MlirOperation function);

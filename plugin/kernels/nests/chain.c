@@ -5,8 +5,8 @@
 #include "plugin/kernels/nests/product.h"
 
 // Makes one row of a tensor land at `room`.
-static void bindRow(Emitter *e, const View *tensor, Index row, int64_t length, Address room) {
-  bindView(e, tensor, pointerTo(e, advance(e, room, times(e, row, -length))));
+static void bindRow(Emitter *e, const View *tensor, Index row, Size length, Address room) {
+  bindView(e, tensor, pointerTo(e, advance(e, room, times(e, row, sizeMul(length, -1)))));
 }
 
 // Computes the input rows that this output row needs and the one before it did not.
@@ -14,8 +14,9 @@ static void feedRing(Emitter *e, const ProductSchedule *before, const Channelwis
                      Index row, Index done) {
   const Axis *axis = &middle->op.window.y;
   const View *tensor = &before->product.tail.output;
-  int64_t span = spanOf(axis), length = middle->op.window.x.size * middle->op.window.channels;
-  Address ring = scratch(e, tensor->buffer->element, span * length);
+  int64_t span = spanOf(axis);
+  Size length = sizeMul(middle->op.window.x.size, middle->op.window.channels);
+  Address ring = scratch(e, tensor->buffer->element, sizeMul(length, span));
   Index y = modulo(e, row, axis->outputs), image = quotient(e, row, axis->outputs);
   Index top = shifted(times(e, y, axis->stride), -axis->before);
   Index kept = times(e, least(e, least(e, y, done), fixed(1)), larger(0, span - axis->stride));
@@ -35,13 +36,13 @@ void emitChain(Emitter *e, const Schedule *schedule) {
   const ChainSchedule *s = &schedule->chain;
   const Channelwise *middle = &s->middle.op;
   const Window *w = &middle->window;
-  Range rows = ownShare(e, w->batch * w->y.outputs);
+  Range rows = ownShare(e, sizeMul(w->batch, w->y.outputs));
   Loop row = beginPlainLoop(e, rows);
   if (s->before)
     feedRing(e, s->before, &s->middle, row.index, minus(e, row.index, rows.begin));
   if (s->after) {
     const View *tensor = &middle->tail.output;
-    int64_t length = w->x.outputs * columnsOf(middle);
+    Size length = sizeMul(w->x.outputs, columnsOf(middle));
     bindRow(e, tensor, row.index, length, scratch(e, tensor->buffer->element, length));
   }
   emitChannelwiseRow(e, &s->middle, row.index);

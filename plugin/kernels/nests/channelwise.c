@@ -11,7 +11,8 @@ typedef struct {
 } Row;
 
 typedef struct {
-  Index x; // fixed at an edge
+  Index x;      // fixed at an edge
+  bool checked; // at an edge whose place is only known when the code runs
   int pixels, vectors;
   const Pieces *channels;
   MlirValue sums[2 * ChannelwiseSums];
@@ -29,7 +30,7 @@ static Range tapsInside(Emitter *e, const Axis *axis, Index output) {
     taps.begin =
         quotient(e, greatest(e, minus(e, fixed(roundUpward), first), fixed(0)), axis->dilation);
   if (axis->after > 0) {
-    Index left = greatest(e, minus(e, fixed(axis->size + roundUpward), first), fixed(0));
+    Index left = greatest(e, minus(e, fixed(sizeAdd(axis->size, roundUpward)), first), fixed(0));
     taps.end = least(e, quotient(e, left, axis->dilation), taps.end);
   }
   return taps;
@@ -46,7 +47,7 @@ static bool addsBiasLast(const Emitter *e, const ChannelwiseSchedule *s) {
 
 static Position positionOf(const Emitter *e, const ChannelwiseSchedule *s, const Tile *tile,
                            Index row, int v) {
-  Position first = {row, tile->channels->start, columnsOf(&s->op), 0};
+  Position first = {row, tile->channels->start, sized(columnsOf(&s->op)), 0};
   return vectorAt(e, first, tile->channels->size, v);
 }
 
@@ -79,6 +80,25 @@ static MlirValue combine(Emitter *e, const ChannelwiseSchedule *s, MlirValue sum
                                    : add(e, sum, input);
 }
 
+// The nearest column stands in for one in the padding. That leaves a maximum as it is.
+static MlirValue loadChecked(Emitter *e, const ChannelwiseSchedule *s, const Tile *tile, int v,
+                             Address input, int64_t column) {
+  const Axis *x = &s->op.window.x;
+  Index first = firstInput(e, x, tile->x), wanted = shifted(first, column);
+  Index taken = nearestBelow(e, wanted, x->size);
+  MlirValue value =
+      loadInput(e, s, advance(e, input, times(e, minus(e, taken, first), s->op.strides[2])),
+                positionOf(e, s, tile, fixed(0), v));
+  if (s->op.kind == OpMaxPool2d)
+    return value;
+  MlirValue place = indexValue(e, wanted);
+  MlirValue inside = compareInts(e, IntBelowUnsigned, place, indexValue(e, fixed(x->size)));
+  MlirValue mask = emit(e, "arith.extsi", scalarType(e->context, ElementI32), &inside, 1);
+  MlirValue bits = binary(e, "arith.andi", reinterpret(e, value, ElementI32),
+                          broadcast(e, mask, lanesOf(value)));
+  return reinterpret(e, bits, elementIn(value));
+}
+
 // Applies `taps` taps of one row of the window, from the one with that number and input.
 static void applyTaps(Emitter *e, const ChannelwiseSchedule *s, Tile *tile, int v, Index number,
                       int64_t taps, Address input) {
@@ -86,19 +106,21 @@ static void applyTaps(Emitter *e, const ChannelwiseSchedule *s, Tile *tile, int 
   MlirValue weights[MostUnrolledTaps] = {0};
   for (int tap = 0; tap < taps && s->op.kind == OpDepthwiseConv2d; tap++)
     weights[tap] = loadView(e, &s->op.weights, positionOf(e, s, tile, shifted(number, tap), v));
-  bool atEdge = s->unrolled && isFixed(tile->x);
-  int64_t first = (tile->x.constant * x->stride) - x->before;
+  bool atEdge = s->unrolled && isKnown(x->size) && isFixed(tile->x);
+  int64_t first = atEdge ? (known(tile->x.constant) * x->stride) - x->before : 0;
   int64_t last = ((tile->pixels - 1) * x->stride) + ((taps - 1) * x->dilation);
   for (int64_t column = 0; column <= last; column++) {
-    if (atEdge && (first + column < 0 || first + column >= x->size))
+    if (atEdge && (first + column < 0 || first + column >= known(x->size)))
       continue;
     MlirValue value = {NULL};
     for (int pixel = 0; pixel < tile->pixels; pixel++) {
       int64_t distance = column - (pixel * x->stride);
       if (distance < 0 || distance % x->dilation != 0 || distance / x->dilation >= taps)
         continue;
+      if (mlirValueIsNull(value) && tile->checked)
+        value = loadChecked(e, s, tile, v, input, column);
       if (mlirValueIsNull(value))
-        value = loadInput(e, s, displaced(input, column * s->op.strides[2]),
+        value = loadInput(e, s, displaced(input, sizeMul(s->op.strides[2], column)),
                           positionOf(e, s, tile, fixed(0), v));
       MlirValue *sum = &tile->sums[(pixel * tile->vectors) + v];
       *sum = combine(e, s, *sum, value, weights[distance / x->dilation]);
@@ -116,7 +138,7 @@ static void accumulate(Emitter *e, const ChannelwiseSchedule *s, const Row *row,
   Index y = plus(e, row->top, times(e, down.index, w->y.dilation));
   Address input =
       advance(e, left, times(e, s->ring ? modulo(e, y, spanOf(&w->y)) : y, s->op.strides[1]));
-  input = advance(e, input, times(e, across.index, w->x.dilation * s->op.strides[2]));
+  input = advance(e, input, times(e, across.index, sizeMul(s->op.strides[2], w->x.dilation)));
   Index number = plus(e, times(e, down.index, w->x.taps), across.index);
   for (int v = 0; v < tile->vectors; v++)
     applyTaps(e, s, tile, v, number, s->unrolled ? w->x.taps : 1, input);
@@ -163,6 +185,9 @@ static void emitTile(Emitter *e, const ChannelwiseSchedule *s, const Row *row, T
     int pixel = i / tile->vectors;
     Position position = positionOf(e, s, tile, shifted(firstPixel, pixel), i % tile->vectors);
     MlirValue value = tile->sums[i];
+    Loop exists = {0};
+    if (tile->checked && pixel > 0)
+      exists = beginIfLess(e, shifted(tile->x, pixel), fixed(s->op.window.x.outputs));
     if (s->op.kind == OpAvgPool2d) {
       value = average(e, s, row, shifted(tile->x, pixel), value);
     } else if (s->op.kind == OpDepthwiseConv2d && addsBiasLast(e, s)) {
@@ -171,40 +196,62 @@ static void emitTile(Emitter *e, const ChannelwiseSchedule *s, const Row *row, T
       value = add(e, value, loadView(e, &s->op.bias, position));
     }
     finish(e, &s->op.tail, position, value);
+    endPlainLoop(e, &exists);
   }
 }
 
 static void emitPixels(Emitter *e, const ChannelwiseSchedule *s, const Row *row, Index x,
-                       int64_t pixels) {
+                       int64_t pixels, bool checked) {
   int64_t width = larger(1, ChannelwiseSums / pixels) * e->settings->target->lanes;
   for (Pieces p = pieces(columnsOf(&s->op), width); nextPiece(e, &p);)
-    emitTile(
-        e, s, row,
-        &(Tile){.x = x, .pixels = (int)pixels, .vectors = vectorsIn(e, p.size), .channels = &p});
+    emitTile(e, s, row,
+             &(Tile){.x = x,
+                     .checked = checked,
+                     .pixels = (int)pixels,
+                     .vectors = vectorsIn(e, p.size),
+                     .channels = &p});
 }
 
-static void emitTiles(Emitter *e, const ChannelwiseSchedule *s, const Row *row) {
-  const Axis *x = &s->op.window.x;
-  int64_t width = s->tileWidth, begin = s->firstInner, end = s->endInner;
-  for (int64_t tile = 0; tile * width < x->outputs; tile++) {
+static void emitKnownTiles(Emitter *e, const ChannelwiseSchedule *s, const Row *row) {
+  int64_t outputs = known(s->op.window.x.outputs);
+  int64_t width = s->tileWidth, begin = known(s->firstInner), end = known(s->endInner);
+  for (int64_t tile = 0; tile * width < outputs; tile++) {
     if (tile != begin || begin == end) {
-      emitPixels(e, s, row, fixed(tile * width), smaller(width, x->outputs - (tile * width)));
+      emitPixels(e, s, row, fixed(tile * width), smaller(width, outputs - (tile * width)), false);
       continue;
     }
     Loop inner = beginPlainLoop(e, (Range){fixed(begin), fixed(end)});
-    emitPixels(e, s, row, times(e, inner.index, width), width);
+    emitPixels(e, s, row, times(e, inner.index, width), width, false);
     endPlainLoop(e, &inner);
     tile = end - 1;
   }
+}
+
+static void emitVariableTiles(Emitter *e, const ChannelwiseSchedule *s, const Row *row) {
+  Size count = sizeCeil(s->op.window.x.outputs, s->tileWidth);
+  Loop tile = beginPlainLoop(e, upTo(count)), edge = {0};
+  Index x = times(e, tile.index, s->tileWidth);
+  if (s->unrolled) {
+    MlirValue number = indexValue(e, minus(e, tile.index, fixed(s->firstInner)));
+    edge = beginIf(e, compareInts(e, IntBelowUnsigned, number,
+                                  indexValue(e, fixed(sizeSub(s->endInner, s->firstInner)))));
+  }
+  emitPixels(e, s, row, x, s->tileWidth, false);
+  if (s->unrolled) {
+    beginElse(e, &edge);
+    emitPixels(e, s, row, x, s->tileWidth, true);
+  }
+  endPlainLoop(e, &edge);
+  endPlainLoop(e, &tile);
 }
 
 void emitChannelwiseRow(Emitter *e, const ChannelwiseSchedule *s, Index number) {
   const Window *w = &s->op.window;
   Index y = modulo(e, number, w->y.outputs), image = quotient(e, number, w->y.outputs);
   Row row = {.firstPixel = times(e, number, w->x.outputs)};
-  row.image =
-      advance(e, viewAddress(e, &s->op.input), times(e, image, s->ring ? 0 : s->op.strides[0]));
+  row.image = advance(e, viewAddress(e, &s->op.input),
+                      times(e, image, s->ring ? sized(0) : s->op.strides[0]));
   row.top = firstInput(e, &w->y, y);
   row.taps = tapsInside(e, &w->y, y);
-  emitTiles(e, s, &row);
+  (isKnown(w->x.size) ? emitKnownTiles : emitVariableTiles)(e, s, &row);
 }

@@ -7,7 +7,8 @@
 
 typedef void NestEmitter(Emitter *e, const Schedule *schedule);
 
-NestEmitter emitMap, emitProduct, emitWinograd, emitChain, emitReduction, emitResize;
+NestEmitter emitMap, emitProduct, emitWinograd, emitChain, emitReduction, emitResize, emitGather,
+    emitScatter, emitSort, emitAttention;
 
 void emitSchedule(Storage *storage, const Settings *settings, const Schedule *schedule);
 

@@ -50,16 +50,18 @@ static void findRows(Emitter *e, const ProductSchedule *s, const Cursor *at, Ind
 static void planFetches(Emitter *e, const ProductSchedule *s, const Cursor *at, const Pieces *rows,
                         const Pieces *panel, Tile *tile) {
   if (s->fetchesPanels) {
-    int64_t count = s->columnElements * panel->cut.width;
+    int64_t count = known(s->columnElements) * panel->cut.width;
     tile->laterPanel = fetchShare(e, displaced(tile->right, s->groupPanels * count), count,
                                   minus(e, rows->number, at->tiles.begin), s->blockTiles);
   }
-  int64_t depth = depthOf(&s->product);
-  bool denseRows = s->rowStarts.count == 1 && s->rowStarts.digits[0].stride == depth;
-  if (e->parts > 1 && s->staging == InPlace && denseRows && rows->cut.count > 1)
-    tile->laterRows =
-        fetchShare(e, displaced(tile->left[0], tile->rows * depth), tile->rows * depth,
-                   minus(e, panel->number, at->panels.begin), s->groupPanels);
+  Size depth = depthOf(&s->product);
+  bool denseRows = s->rowStarts.count == 1 && sameSize(s->rowStarts.digits[0].stride, depth);
+  if (e->parts > 1 && s->staging == InPlace && denseRows && !atMost(rows->cut.count, 1) &&
+      isKnown(depth)) {
+    int64_t count = tile->rows * known(depth);
+    tile->laterRows = fetchShare(e, displaced(tile->left[0], count), count,
+                                 minus(e, panel->number, at->panels.begin), sized(s->groupPanels));
+  }
 }
 
 static Position resultRow(Emitter *e, const Product *p, Position first, int r) {
@@ -80,6 +82,8 @@ static void emitTile(Emitter *e, const ProductSchedule *s, const Cursor *at, con
                .steps = s->steps,
                .columns = panel->size,
                .microkernel = s->microkernel,
+               .panelVectors = vectorsIn(e, s->packedWidth),
+               .panelElements = sizeMul(s->columnElements, s->packedWidth),
                .leftZero = s->staging == InPlace ? s->factorZero : 0,
                .right = panelAt(e, s, at->weights, panel->start)};
   findRows(e, s, at, rows->start, &tile);
@@ -108,11 +112,11 @@ static void emitTile(Emitter *e, const ProductSchedule *s, const Cursor *at, con
 
 static void emitGroups(Emitter *e, const ProductSchedule *s, Cursor at) {
   int64_t width = s->tiling.panels.width;
-  Loop group = beginChunks(e, at.panels, s->groupPanels, &at.panels);
+  Loop group = beginChunks(e, at.panels, sized(s->groupPanels), &at.panels);
   if (s->packed.buffer) {
     at.weights = viewAddress(e, &s->packed);
   } else {
-    Address room = scratch(e, ElementF32, s->groupPanels * width * s->columnElements);
+    Address room = scratch(e, ElementF32, sizeMul(s->columnElements, s->groupPanels * width));
     at.weights = panelAt(e, s, room, times(e, at.panels.begin, -width));
     packGroup(e, s, &at);
   }
@@ -127,9 +131,9 @@ static void emitBlocks(Emitter *e, const ProductSchedule *s, Cursor at) {
   Loop block = beginChunks(e, at.tiles, s->blockTiles, &at.tiles);
   if (s->staging != InPlace) {
     Index first = times(e, at.matrix, s->rows);
-    Range pixels;
-    pixels.begin = plus(e, first, pieceStart(e, &s->tiling.rows, at.tiles.begin));
-    pixels.end = plus(e, first, pieceStart(e, &s->tiling.rows, at.tiles.end));
+    Range pixels = piecesSpan(e, &s->tiling.rows, at.tiles);
+    pixels.begin = plus(e, first, pixels.begin);
+    pixels.end = plus(e, first, pixels.end);
     at.input = stageRows(e, s, pixels);
   } else {
     at.input = viewAddress(e, plainView(&p->input));
@@ -138,25 +142,32 @@ static void emitBlocks(Emitter *e, const ProductSchedule *s, Cursor at) {
   endPlainLoop(e, &block);
 }
 
-static Cursor wholeMatrix(const ProductSchedule *s, Index matrix) {
-  return (Cursor){.matrix = matrix,
-                  .tiles = upTo(s->tiling.rows.count),
-                  .panels = upTo(s->tiling.panels.count)};
-}
-
-void emitMatrix(Emitter *e, const ProductSchedule *s, Index matrix) {
-  emitBlocks(e, s, wholeMatrix(s, matrix));
-}
-
-void emitProduct(Emitter *e, const Schedule *schedule) {
-  const ProductSchedule *s = &schedule->product;
-  Range matrices = upTo(s->matrices);
-  Cursor at = wholeMatrix(s, fixed(0));
+// For one matrix on this thread, or for this thread's share of all if `matrix` is null.
+static void emitShare(Emitter *e, const ProductSchedule *s, const Index *matrix) {
+  Range matrices = matrix ? (Range){*matrix, shifted(*matrix, 1)} : upTo(s->matrices);
+  Cursor at = {.tiles = upTo(s->tiling.rows.count), .panels = upTo(s->tiling.panels.count)};
   Range *shared[] = {
       [SplitMatrices] = &matrices, [SplitTiles] = &at.tiles, [SplitPanels] = &at.panels};
-  *shared[s->split] = ownShare(e, shared[s->split]->end.constant);
-  Loop matrix = beginPlainLoop(e, matrices);
-  at.matrix = matrix.index;
+  if (!matrix)
+    *shared[s->split] = ownShare(e, shared[s->split]->end.constant);
+  Loop each = beginPlainLoop(e, matrices);
+  at.matrix = each.index;
   emitBlocks(e, s, at);
-  endPlainLoop(e, &matrix);
+  endPlainLoop(e, &each);
 }
+
+// NOLINTNEXTLINE(misc-no-recursion): there are at most three schedules
+static void emitChosen(Emitter *e, const ProductSchedule *s, const Index *matrix) {
+  Loop branch = {0};
+  if (s->thinner) {
+    branch = beginIfLess(e, fixed(s->rows), fixed(s->tiling.rows.narrowWidth));
+    emitChosen(e, s->thinner, matrix);
+    beginElse(e, &branch);
+  }
+  emitShare(e, s, matrix);
+  endPlainLoop(e, &branch);
+}
+
+void emitMatrix(Emitter *e, const ProductSchedule *s, Index matrix) { emitChosen(e, s, &matrix); }
+
+void emitProduct(Emitter *e, const Schedule *schedule) { emitChosen(e, &schedule->product, NULL); }

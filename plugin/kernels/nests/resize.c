@@ -7,10 +7,6 @@ typedef struct {
   MlirValue weights[2];
 } Sample;
 
-static Index keepInside(Emitter *e, const Resampling *axis, Index input) {
-  return greatest(e, least(e, input, fixed(axis->size - 1)), fixed(0));
-}
-
 static Sample sampleAt(Emitter *e, const Resize *resize, const Resampling *axis, Index output) {
   // Whole inputs are added and taken away again, since the division needs a positive number.
   int64_t extra = ceilDivide(larger(0, -axis->offset), axis->numerator);
@@ -20,12 +16,12 @@ static Sample sampleAt(Emitter *e, const Resize *resize, const Resampling *axis,
   if (!resize->bilinear) {
     Index nearest =
         quotient(e, shifted(times(e, position, 2), axis->numerator), 2 * axis->numerator);
-    sample.inputs[0] = keepInside(e, axis, shifted(nearest, -extra));
+    sample.inputs[0] = nearestBelow(e, shifted(nearest, -extra), axis->size);
     return sample;
   }
   Index below = shifted(quotient(e, position, axis->numerator), -extra);
-  sample.inputs[0] = keepInside(e, axis, below);
-  sample.inputs[1] = keepInside(e, axis, shifted(below, 1));
+  sample.inputs[0] = nearestBelow(e, below, axis->size);
+  sample.inputs[1] = nearestBelow(e, shifted(below, 1), axis->size);
   MlirValue rest = broadcast(e, indexValue(e, modulo(e, position, axis->numerator)), 1);
   rest = resizeInteger(e, rest, ElementI32);
   double unit = (double)axis->numerator;
@@ -59,7 +55,7 @@ static MlirValue resample(Emitter *e, const Resize *resize, Index image, const S
 
 void emitResize(Emitter *e, const Schedule *schedule) {
   const Resize *resize = &schedule->kernel->resize;
-  Loop row = beginPlainLoop(e, ownShare(e, resize->batch * resize->y.outputs));
+  Loop row = beginPlainLoop(e, ownShare(e, sizeMul(resize->batch, resize->y.outputs)));
   Index image = quotient(e, row.index, resize->y.outputs);
   Sample y = sampleAt(e, resize, &resize->y, modulo(e, row.index, resize->y.outputs));
   Loop column = beginPlainLoop(e, upTo(resize->x.outputs));

@@ -4,15 +4,15 @@ static int stagedLanes(const Emitter *e, Address to) {
   return e->settings->target->lanes * 4 / elementBytes(to.element);
 }
 
-static void pad(Emitter *e, const ProductSchedule *s, Address to, int64_t count) {
+static void pad(Emitter *e, const ProductSchedule *s, Address to, Size count) {
   for (Pieces p = pieces(count, stagedLanes(e, to)); nextPiece(e, &p);)
     store(e, advance(e, to, p.start), splat(e, to.element, (int)p.size, (double)paddingOf(s)));
 }
 
 // Stages consecutive elements, as runs of the length that suits the input's views.
-static void copyRuns(Emitter *e, const ProductSchedule *s, Range runs, int64_t run, Address to) {
+static void copyRuns(Emitter *e, const ProductSchedule *s, Range runs, Size run, Address to) {
   const View *plain = plainView(&s->product.input);
-  bool contiguous = plain && innermostDigit(&plain->layout).stride == 1;
+  bool contiguous = plain && isContiguous(&plain->layout);
   int lanes = e->settings->target->lanes;
   Loop loop = beginPlainLoop(e, runs);
   to = advance(e, to, times(e, minus(e, loop.index, runs.begin), run));
@@ -29,7 +29,7 @@ static void copyRuns(Emitter *e, const ProductSchedule *s, Range runs, int64_t r
 
 static void copyPlanes(Emitter *e, const ProductSchedule *s, Index row, Address to) {
   const Window *w = &s->product.window;
-  const int64_t *strides = s->planeStrides;
+  const Size *strides = s->planeStrides;
   Layout rows = stridedLayout(w->batch, strides[0]);
   appendDigit(&rows, w->y.size, strides[1]);
   Address from =
@@ -37,13 +37,15 @@ static void copyPlanes(Emitter *e, const ProductSchedule *s, Index row, Address 
   Loop channel = beginPlainLoop(e, upTo(w->channels));
   from = advance(e, from, times(e, channel.index, strides[3]));
   to = advance(e, to, times(e, channel.index, paddedSize(&w->x)));
-  pad(e, s, to, w->x.before);
+  pad(e, s, to, sized(w->x.before));
   to = displaced(to, w->x.before);
+  Layout dense = stridedLayout(w->x.size, 1);
   for (Pieces p = pieces(w->x.size, stagedLanes(e, to)); nextPiece(e, &p);) {
-    MlirValue value = load(e, advance(e, from, p.start), (int)p.size);
+    MlirValue value =
+        loadAt(e, from, &dense, (Position){fixed(0), p.start, w->x.size, (int)p.size});
     store(e, advance(e, to, p.start), value);
   }
-  pad(e, s, displaced(to, w->x.size), w->x.after);
+  pad(e, s, displaced(to, w->x.size), sized(w->x.after));
   endPlainLoop(e, &channel);
 }
 
@@ -53,18 +55,18 @@ static void copyRow(Emitter *e, const ProductSchedule *s, Index row, Address to)
     copyPlanes(e, s, row, to);
     return;
   }
-  int64_t length = w->x.size * w->channels, left = w->x.before * w->channels;
-  int64_t run = programRun(&s->product.input, length);
-  Index first = times(e, row, length / run);
+  Size length = sizeMul(w->x.size, w->channels), left = sizeMul(w->channels, w->x.before);
+  Size run = programRun(&s->product.input, length), runs = sizeDiv(length, run);
+  Index first = times(e, row, runs);
   pad(e, s, to, left);
-  copyRuns(e, s, (Range){first, shifted(first, length / run)}, run, displaced(to, left));
-  pad(e, s, displaced(to, left + length), w->x.after * w->channels);
+  copyRuns(e, s, (Range){first, shifted(first, runs)}, run, displaced(to, left));
+  pad(e, s, displaced(to, sizeAdd(left, length)), sizeMul(w->channels, w->x.after));
 }
 
 static void stageRow(Emitter *e, const ProductSchedule *s, Index padded, Address to) {
   const Window *w = &s->product.window;
-  int64_t height = paddedSize(&w->y);
-  if (height == w->y.size) {
+  Size height = paddedSize(&w->y);
+  if (sameSize(height, w->y.size)) {
     copyRow(e, s, padded, to);
     return;
   }
@@ -74,7 +76,7 @@ static void stageRow(Emitter *e, const ProductSchedule *s, Index padded, Address
       beginIf(e, compareInts(e, IntBelowUnsigned, position, indexValue(e, fixed(w->y.size))));
   copyRow(e, s, plus(e, times(e, quotient(e, padded, height), w->y.size), y), to);
   beginElse(e, &branch);
-  pad(e, s, to, paddedSize(&w->x) * w->channels);
+  pad(e, s, to, sizeMul(paddedSize(&w->x), w->channels));
   endPlainLoop(e, &branch);
 }
 
@@ -87,8 +89,8 @@ Address stageRows(Emitter *e, const ProductSchedule *s, Range pixels) {
   Range rows;
   rows.begin = emitOffset(e, &firstRow, pixels.begin);
   rows.end = shifted(emitOffset(e, &firstRow, shifted(pixels.end, -1)), spanOf(&w->y));
-  int64_t rowLength = paddedSize(&w->x) * w->channels;
-  Address origin = advance(e, room, times(e, rows.begin, -rowLength));
+  Size rowLength = sizeMul(paddedSize(&w->x), w->channels);
+  Address origin = advance(e, room, times(e, rows.begin, sizeMul(rowLength, -1)));
   Loop row = beginPlainLoop(e, rows);
   stageRow(e, s, row.index, advance(e, origin, times(e, row.index, rowLength)));
   endPlainLoop(e, &row);

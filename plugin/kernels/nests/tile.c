@@ -6,6 +6,9 @@
 // Enough to hide the loop's own instructions, and few enough for the instruction cache.
 enum { StepsAnIteration = 4, ShortRun = 15, MostStepsUnrolled = 27 };
 
+// With fewer tiles than this, the processor's own prefetcher has to fill the gaps.
+enum { FewestPlannedShares = 4 };
+
 // The lanes of a panel's v-th vector: the last may be half empty.
 static int lanesIn(const Emitter *e, const Tile *tile, int v) {
   const Target *target = e->settings->target;
@@ -30,14 +33,28 @@ static int64_t vectorElements(const Emitter *e, const Tile *tile) {
   return (int64_t)e->settings->target->lanes * tile->microkernel->group;
 }
 
-static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t leftOffset,
-                     Address right, MlirValue *accumulators) {
-  int64_t elements = vectorElements(e, tile);
+// Where a step has each of its vectors.
+static void findVectors(Emitter *e, const Tile *tile, Index step, Address *vectors,
+                        int64_t *stepElements) {
+  int each = tile->panelVectors ? tile->panelVectors : tile->vectors;
+  for (int v = 0; v < tile->vectors; v++) {
+    stepElements[v] = smaller(each, tile->vectors - (v / each * each)) * vectorElements(e, tile);
+    if (v % each > 0)
+      vectors[v] = displaced(vectors[v - 1], vectorElements(e, tile));
+    else if (v > 0 && stepElements[v] == stepElements[0])
+      vectors[v] = displaced(vectors[v - each], tile->panelElements);
+    else
+      vectors[v] = advance(e, displaced(tile->right, sizeMul(tile->panelElements, v / each)),
+                           times(e, step, stepElements[v]));
+  }
+}
+
+static void emitStep(Emitter *e, const Tile *tile, const Address *left, Size leftOffset,
+                     const Address *right, MlirValue *accumulators) {
   MlirValue panel[MaxTileVectors];
   for (int v = 0; v < tile->vectors; v++) {
-    panel[v] =
-        load(e, displaced(right, v * elements), lanesIn(e, tile, v) * tile->microkernel->group);
-    if (right.element != tile->microkernel->factor)
+    panel[v] = load(e, right[v], lanesIn(e, tile, v) * tile->microkernel->group);
+    if (right[v].element != tile->microkernel->factor)
       panel[v] = resizeInteger(e, panel[v], tile->microkernel->factor);
   }
   for (int r = 0; r < tile->rows; r++) {
@@ -50,36 +67,44 @@ static void emitStep(Emitter *e, const Tile *tile, const Address *left, int64_t 
   }
 }
 
-Fetch fetchShare(Emitter *e, Address start, int64_t count, Index share, int64_t shares) {
-  int64_t each = ceilDivide(count, shares);
-  return (Fetch){advance(e, start, times(e, share, each)), each};
+Fetch fetchShare(Emitter *e, Address start, int64_t count, Index share, Size shares) {
+  Size each = sizeCeil(count, shares);
+  return (Fetch){advance(e, start, times(e, share, each)), each,
+                 isKnown(each) ? known(each) : ceilDivide(count, FewestPlannedShares)};
 }
 
 static void fetchAhead(Emitter *e, const Tile *tile, const Fetch *fetch, Index firstStep,
                        int64_t steps) {
-  if (fetch->count == 0)
+  if (fetch->planned == 0)
     return;
-  int64_t rate = ceilDivide(fetch->count, layoutSize(&tile->steps));
+  int64_t all = known(layoutSize(&tile->steps));
+  int64_t line = CacheLineBytes / elementBytes(fetch->start.element);
+  int64_t lines = ceilDivide(ceilDivide(fetch->planned, all) * steps, line);
+  Size rate = sizeCeil(fetch->count, all);
+  Size apart = isKnown(rate) ? sized(line) : sizeCeil(sizeMul(rate, steps), lines);
   Address from = advance(e, fetch->start, times(e, firstStep, rate));
-  for (int64_t i = 0; i < rate * steps; i += CacheLineBytes / elementBytes(from.element))
-    prefetch(e, displaced(from, i), false);
+  for (int64_t i = 0; i < lines; i++)
+    prefetch(e, displaced(from, sizeMul(apart, i)), false);
 }
 
 // Unrolls some steps, from the one with that number and that left offset.
 static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, Layout steps,
                       MlirValue *accumulators) {
-  int64_t stepElements = tile->vectors * vectorElements(e, tile), count = layoutSize(&steps);
-  Address left[MaxTileRows], right = advance(e, tile->right, times(e, number, stepElements));
+  int64_t stepElements[MaxTileVectors], count = known(layoutSize(&steps));
+  Address left[MaxTileRows], right[MaxTileVectors];
+  findVectors(e, tile, number, right, stepElements);
   for (int r = 0; r < tile->rows; r++)
     left[r] = r > 0 && tile->left[r].base.ptr == tile->left[0].base.ptr
-                  ? displaced(left[0], tile->left[r].offset - tile->left[0].offset)
+                  ? displaced(left[0], sizeSub(tile->left[r].offset, tile->left[0].offset))
                   : advance(e, tile->left[r], offset);
   fetchAhead(e, tile, &tile->laterPanel, number, count);
   fetchAhead(e, tile, &tile->laterRows, number, count);
   e->pinLoads = true;
-  for (int64_t i = 0; i < count; i++)
-    emitStep(e, tile, left, layoutOffset(&steps, i), displaced(right, i * stepElements),
-             accumulators);
+  for (int64_t i = 0; i < count; i++) {
+    emitStep(e, tile, left, emitOffset(e, &steps, fixed(i)).constant, right, accumulators);
+    for (int v = 0; v < tile->vectors; v++)
+      right[v] = displaced(right[v], stepElements[v]);
+  }
   e->pinLoads = false;
 }
 
@@ -87,30 +112,42 @@ static bool mayUnroll(const Tile *tile) {
   return tile->rows * tile->vectors <= tile->microkernel->mostUnrolledSums;
 }
 
+static void loopSteps(Emitter *e, const Tile *tile, Index number, Index offset, Range steps,
+                      Digit unrolled, MlirValue *accumulators) {
+  int count = tile->rows * tile->vectors;
+  Loop loop = beginLoop(e, steps, known(unrolled.size), accumulators, count);
+  Index first = plus(e, number, loop.index);
+  emitSteps(e, tile, first, plus(e, offset, times(e, loop.index, unrolled.stride)),
+            layoutOfDigit(unrolled), accumulators);
+  endLoop(e, &loop, accumulators, count);
+}
+
 static void emitRun(Emitter *e, const Tile *tile, Index number, Index offset, Digit run,
                     MlirValue *accumulators) {
-  int count = tile->rows * tile->vectors;
-  int64_t unrolling = mayUnroll(tile) ? StepsAnIteration : 1,
-          looped = run.size - (run.size % unrolling);
-  Loop loop = beginLoop(e, upTo(looped), unrolling, accumulators, count);
-  Index first = plus(e, number, loop.index);
-  emitSteps(e, tile, first, plus(e, offset, times(e, loop.index, run.stride)),
-            stridedLayout(unrolling, run.stride), accumulators);
-  endLoop(e, &loop, accumulators, count);
-  if (looped < run.size)
-    emitSteps(e, tile, shifted(number, looped), shifted(offset, looped * run.stride),
-              stridedLayout(run.size - looped, run.stride), accumulators);
+  int64_t unrolling = mayUnroll(tile) ? StepsAnIteration : 1;
+  Index all = tile->stepsTaken ? *tile->stepsTaken : fixed(run.size);
+  Index looped = times(e, quotient(e, all, unrolling), unrolling);
+  loopSteps(e, tile, number, offset, (Range){fixed(0), looped},
+            (Digit){sized(unrolling), run.stride}, accumulators);
+  Size rest = sizeSub(all.constant, looped.constant);
+  if (!isFixed(all) || !isKnown(rest))
+    rest = sized(unrolling > 1);
+  if (known(rest) > 0)
+    loopSteps(e, tile, number, offset, (Range){looped, all}, (Digit){rest, run.stride},
+              accumulators);
 }
 
 // Short inner digits, such as an image's three channels, are unrolled whole.
 void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
   assert(tile->rows <= MaxTileRows && tile->vectors <= MaxTileVectors);
   const Layout *steps = &tile->steps;
-  int64_t within = innermostDigit(steps).size;
-  bool unrolled = within <= ShortRun && mayUnroll(tile);
-  for (int i = steps->count - 2;
-       unrolled && i >= 0 && within * steps->digits[i].size <= MostStepsUnrolled; i--)
-    within *= steps->digits[i].size;
+  Size within = innermostDigit(steps).size;
+  bool unrolled =
+      isKnown(within) && known(within) <= ShortRun && mayUnroll(tile) && !tile->stepsTaken;
+  for (int i = steps->count - 2; unrolled && i >= 0 && isKnown(steps->digits[i].size) &&
+                                 known(within) * known(steps->digits[i].size) <= MostStepsUnrolled;
+       i--)
+    within = sizeMul(within, steps->digits[i].size);
   Layout outer, inner;
   splitLayout(steps, within, &outer, &inner);
 

@@ -40,12 +40,12 @@ static Address pixelAt(Emitter *e, const WinogradSchedule *s, const Corner *corn
   MlirValue pointer = pointerTo(e, advance(e, pixel, times(e, x, s->strides[2])));
   MlirValue insideRow = within(e, y, &w->y);
   MlirValue inside = binary(e, "arith.andi", insideRow, within(e, x, &w->x));
-  return (Address){choose(e, inside, pointer, viewAddress(e, &s->zeros).base), 0, ElementF32};
+  return addressOf(choose(e, inside, pointer, viewAddress(e, &s->zeros).base), ElementF32);
 }
 
 static void transformPatch(Emitter *e, const WinogradSchedule *s, const Room *room, Index patch,
                            Index slot) {
-  int64_t channels = s->product->window.channels;
+  int64_t channels = s->channels;
   int side = s->outputs + 2;
   Corner corner = cornerOf(e, s, patch);
   Address pixels[MaxPoints * MaxPoints];
@@ -65,7 +65,7 @@ static void transformPatch(Emitter *e, const WinogradSchedule *s, const Room *ro
 
 static void multiplyPoints(Emitter *e, const WinogradSchedule *s, const Room *room, Range tiles,
                            Index firstPatch, const Pieces *panel) {
-  int64_t channels = s->product->window.channels, lanes = e->settings->target->lanes;
+  int64_t channels = s->channels, lanes = e->settings->target->lanes;
   int64_t padded = roundUp(panel->size, lanes), planeElements = channels * padded;
   Address weights =
       advance(e, viewAddress(e, &s->packed), times(e, panel->start, channels * s->points));
@@ -105,7 +105,7 @@ typedef struct {
 
 static Tap findTap(Emitter *e, const WinogradSchedule *s, const Pieces *panel, Index column,
                    Index number) {
-  int64_t channels = s->product->window.channels;
+  int64_t channels = s->channels;
   int64_t plane = channels * roundUp(panel->size, e->settings->target->lanes);
   Address filter = advance(e, viewAddress(e, &s->packed),
                            plus(e, times(e, panel->start, channels * s->points), column));
@@ -131,7 +131,7 @@ static MlirValue loadTap(Emitter *e, const WinogradSchedule *s, const Pieces *pa
   for (int i = 0; i < 4; i++)
     sum = multiplyAdd(e, load(e, advance(e, tap->points[i], row), 1), tap->factors[i], sum);
   MlirValue magnitude = clampTo(e, unary(e, "math.absf", sum), FLT_MIN, INFINITY, false);
-  MlirValue bits = load(e, advance(e, tap->signs, times(e, channel, s->product->columns)), 1);
+  MlirValue bits = load(e, advance(e, tap->signs, times(e, channel, s->columns)), 1);
   bits = withInteger(e, "arith.andi", binary(e, "arith.shrui", bits, tap->shift), 3);
   return multiply(e, magnitude,
                   convert(e, "arith.sitofp", withInteger(e, "arith.subi", bits, 1), ElementF32));
@@ -148,7 +148,7 @@ static void convolveDirectly(Emitter *e, const WinogradSchedule *s, const Room *
   right = plus(e, right, modulo(e, number.index, 3));
   Address input = pixelAt(e, s, corner, down, right);
   Tap tap = findTap(e, s, panel, column.index, number.index);
-  Loop channel = beginLoop(e, upTo(s->product->window.channels), 1, &sum, 1);
+  Loop channel = beginLoop(e, upTo(s->channels), 1, &sum, 1);
   MlirValue weight = loadTap(e, s, panel, &tap, channel.index);
   sum = multiplyAdd(e, load(e, advance(e, input, channel.index), 1), weight, sum);
   endLoop(e, &channel, &sum, 1);
@@ -185,7 +185,7 @@ static MlirValue transformBack(Emitter *e, const WinogradSchedule *s, const Room
 }
 
 static Range pixelsFrom(Emitter *e, const WinogradSchedule *s, Index corner, const Axis *axis) {
-  if (axis->outputs % s->outputs == 0)
+  if (isMultiple(axis->outputs, s->outputs))
     return upTo(s->outputs);
   return (Range){fixed(0), least(e, fixed(s->outputs), minus(e, fixed(axis->outputs), corner))};
 }
@@ -228,9 +228,7 @@ static void finishPatch(Emitter *e, const WinogradSchedule *s, const Room *room,
 
 static void emitBlock(Emitter *e, const WinogradSchedule *s, const Room *room, Range tiles,
                       Range panels) {
-  Range patches;
-  patches.begin = pieceStart(e, &s->tiling.rows, tiles.begin);
-  patches.end = pieceStart(e, &s->tiling.rows, tiles.end);
+  Range patches = piecesSpan(e, &s->tiling.rows, tiles);
   Loop input = beginPlainLoop(e, patches);
   transformPatch(e, s, room, input.index, minus(e, input.index, patches.begin));
   endPlainLoop(e, &input);
@@ -245,9 +243,9 @@ static void emitBlock(Emitter *e, const WinogradSchedule *s, const Room *room, R
 void emitWinograd(Emitter *e, const Schedule *schedule) {
   const WinogradSchedule *s = &schedule->winograd;
   Room room;
-  room.transformed = scratch(e, ElementF32, s->points * s->transformedPlane);
-  room.products = scratch(e, ElementF32, s->points * s->productPlane);
-  room.patch = scratch(e, ElementF32, s->tiling.panels.width * s->outputs * s->outputs);
+  room.transformed = scratch(e, ElementF32, sized(s->points * s->transformedPlane));
+  room.products = scratch(e, ElementF32, sized(s->points * s->productPlane));
+  room.patch = scratch(e, ElementF32, sized(s->tiling.panels.width * s->outputs * s->outputs));
   Range tiles = upTo(s->tiling.rows.count), panels = upTo(s->tiling.panels.count);
   if (s->splitsPanels)
     panels = ownShare(e, s->tiling.panels.count);

@@ -24,7 +24,7 @@ static void put(const Output *out, int64_t index, int64_t step, const double *va
 }
 
 static void writeElements(const Buffer *buffer, void *bytes) {
-  int64_t total = elementCount(&buffer->shape), offsets[MostRead];
+  int64_t total = known(countOf(&buffer->shape)), offsets[MostRead];
   double values[MostRead];
   for (int64_t first = 0; first < total; first += MostRead) {
     int count = (int)smaller(MostRead, total - first);
@@ -36,7 +36,8 @@ static void writeElements(const Buffer *buffer, void *bytes) {
 }
 
 static void writePanels(const Output *out, const View *source, const Panels *p) {
-  int64_t depth = layoutSize(&source->layout) / p->columns, paddedRun = roundUp(p->run, p->group);
+  int64_t depth = known(layoutSize(&source->layout)) / p->columns,
+          paddedRun = roundUp(p->run, p->group);
   int64_t columnElements = depth / p->run * paddedRun;
   double values[MostRead];
   for (int64_t first = 0; first < p->columns; first += p->width) {
@@ -53,7 +54,8 @@ static void writePanels(const Output *out, const View *source, const Panels *p) 
 
 // The sums wrap around, as those of the kernel do.
 static void writeColumnSums(uint32_t *sums, const Recipe *recipe) {
-  int64_t columns = recipe->panels.columns, depth = layoutSize(&recipe->source.layout) / columns;
+  int64_t columns = recipe->panels.columns,
+          depth = known(layoutSize(&recipe->source.layout)) / columns;
   double values[MostRead];
   for (int64_t first = 0; first < columns; first += MostRead) {
     Strip strip = stripOf(&recipe->source, columns, first, smaller(MostRead, columns - first));
@@ -68,7 +70,7 @@ static void writeColumnSums(uint32_t *sums, const Recipe *recipe) {
 static void writeWinograd(float *packed, const Recipe *recipe) {
   const Panels *p = &recipe->panels;
   FilterTransform transform = filterTransform(recipe->outputs);
-  int64_t channels = layoutSize(&recipe->source.layout) / p->columns / Taps;
+  int64_t channels = known(layoutSize(&recipe->source.layout)) / p->columns / Taps;
   int count = patchPoints(recipe->outputs);
   double rows[Taps][MostRead], taps[Taps], points[MaxPoints * MaxPoints];
   for (int64_t first = 0; first < p->columns; first += p->width) {
@@ -91,7 +93,8 @@ static void writeWinograd(float *packed, const Recipe *recipe) {
 }
 
 static void writeTapSigns(int32_t *signs, const Recipe *recipe) {
-  int64_t columns = recipe->panels.columns, depth = layoutSize(&recipe->source.layout) / columns;
+  int64_t columns = recipe->panels.columns,
+          depth = known(layoutSize(&recipe->source.layout)) / columns;
   int64_t channels = depth / Taps;
   double values[MostRead];
   for (int64_t first = 0; first < columns; first += MostRead) {
@@ -110,7 +113,7 @@ void writeConstant(const Buffer *buffer, void *bytes) {
   const Recipe *recipe = buffer->recipe;
   switch (recipe->kind) {
   case RecipeStored:
-  case RecipeZeros:
+  case RecipeUniform:
   case RecipeCopy:
   case RecipeArithmetic:
     writeElements(buffer, bytes);

@@ -7,7 +7,7 @@
 static void packView(Arena *arena, const View *view) {
   Buffer *buffer = view->buffer;
   assert(!buffer || staysInside(view));
-  if (!buffer || !isConstant(view) || buffer->bytes || isReadAsStored(buffer))
+  if (!buffer || buffer->kind != BufferConstant || buffer->bytes || isReadAsStored(buffer))
     return;
   buffer->bytes = arenaDetachable(arena, (size_t)bufferBytes(buffer));
   writeConstant(buffer, buffer->bytes);
@@ -71,6 +71,24 @@ static void packSchedule(Arena *arena, const Schedule *s) {
   case ByResize:
     packView(arena, &kernel->resize.input);
     packProgram(arena, &kernel->resize.tail.program);
+    break;
+  case ByGather:
+  case ByScatter:
+    packView(arena, &kernel->indexing.table);
+    packView(arena, &kernel->indexing.indices);
+    packView(arena, &kernel->indexing.updates);
+    packProgram(arena, &kernel->indexing.tail.program);
+    break;
+  case ByTournament:
+    packProgram(arena, &kernel->sort.keys);
+    packProgram(arena, &kernel->sort.tail.program);
+    break;
+  case ByAttention:
+    packProgram(arena, &kernel->attention.queries);
+    packView(arena, &kernel->attention.keys);
+    packProgram(arena, &kernel->attention.scores);
+    packView(arena, &kernel->attention.values);
+    packProgram(arena, &kernel->attention.tail.program);
     break;
   }
 }

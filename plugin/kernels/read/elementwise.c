@@ -27,15 +27,30 @@ bool readComparison(const Reading *r, Node *node) {
 }
 
 bool readCast(const Reading *r, Node *node) {
+  (void)r;
+  return node->element != ElementI64 || !isFloat(lastElement(node));
+}
+
+bool readBitcast(const Reading *r, Node *node) {
   (void)r, (void)node;
   return true;
 }
 
-static bool isInteger(Element element) { return element != ElementBool && !isFloat(element); }
+// i8 picks one of 256 entries, and i16 interpolates between two of 513.
+bool readTable(const Reading *r, Node *node) {
+  (void)r;
+  const Node *table = node->inputs[1];
+  bool bytes = table->element == ElementI8;
+  return table->element == lastElement(node) && node->element == (bytes ? ElementI8 : ElementI32) &&
+         (bytes || table->element == ElementI16) && sameSize(sizeOf(table), bytes ? 256 : 513);
+}
 
 bool readMul(const Reading *r, Node *node) {
   (void)r;
   node->operation.shift = (int64_t)scalarInput(node, 2);
+  if (node->operation.shift != 0 &&
+      (node->element == ElementI64 || lastElement(node) == ElementI64))
+    return false;
   return operandsAgree(node) && (isInteger(node->element) ? isInteger(lastElement(node))
                                                           : node->element == lastElement(node));
 }
@@ -51,7 +66,7 @@ bool readClamp(const Reading *r, Node *node) {
 
 bool readNegate(const Reading *r, Node *node) {
   node->operation.zeros = scalarInput(node, 1) + scalarInput(node, 2);
-  return readUniform(r, node);
+  return node->element != ElementI64 && readUniform(r, node);
 }
 
 bool readShift(const Reading *r, Node *node) {
@@ -66,7 +81,7 @@ bool readPow(const Reading *r, Node *node) {
 
 static Bounds boundsOf(const Node *constant) {
   Bounds bounds = {INFINITY, -INFINITY};
-  for (int64_t i = 0; i < sizeOf(constant); i++) {
+  for (int64_t i = 0; i < known(sizeOf(constant)); i++) {
     double value = constantAt(&constant->view, i);
     bounds = (Bounds){fmin(bounds.low, value), fmax(bounds.high, value)};
   }
@@ -83,7 +98,8 @@ static int64_t zeroPoint(const Node *node, int input, bool isUnsigned) {
 bool readRescale(const Reading *r, Node *node) {
   Element input = node->inputs[0]->element;
   if (!hasConstant(node, Multiplier) || !hasConstant(node, Shift) || !isInteger(input) ||
-      !isInteger(node->element) || opEnumIs(r->op, "rounding_mode", "INEXACT_ROUND"))
+      !isInteger(node->element) || input == ElementI64 || node->element == ElementI64 ||
+      opEnumIs(r->op, "rounding_mode", "INEXACT_ROUND"))
     return false;
   Rescaling *s = &node->operation.rescaling;
   *s = (Rescaling){.unsignedInput = opFlag(r->op, "input_unsigned"),

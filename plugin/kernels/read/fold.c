@@ -19,7 +19,7 @@ static bool foldCast(Constants *constants, const Node *node, View *view) {
 
 static bool dequantizes(const Node *node) {
   if (node->kind == OpAdd || node->kind == OpSub || node->kind == OpBitwiseAnd)
-    return true;
+    return node->element != ElementI64;
   return isFloat(node->element) && (node->kind == OpMul || node->kind == OpDivf);
 }
 
@@ -47,12 +47,12 @@ static bool foldArithmetic(Folder *folder, const Node *node, View *view) {
   if (!weight)
     return false;
   Recipe recipe = {RecipeArithmetic, .source = operands[0], .other = operands[1], .op = node->kind};
-  *view = constantFrom(folder->constants, &recipe, node->element, sizeOf(node));
+  *view = constantFrom(folder->constants, &recipe, node->element, known(sizeOf(node)));
   return isOnlyResult(folder, weight, view->buffer);
 }
 
 static bool fold(Folder *folder, const Node *node, View *view) {
-  if (node->role != RoleView && node->role != RoleElementwise)
+  if ((node->role != RoleView && node->role != RoleElementwise) || !isKnown(sizeOf(node)))
     return false;
   assert(node->inputs[0]);
   for (int k = 0; k < node->inputCount; k++)
@@ -61,7 +61,7 @@ static bool fold(Folder *folder, const Node *node, View *view) {
   *view = node->inputs[0]->view;
   if (node->role == RoleView) {
     foldView(folder->constants, node, view);
-    return true;
+    return isConstant(view);
   }
   if (node->kind == OpCast)
     return foldCast(folder->constants, node, view);

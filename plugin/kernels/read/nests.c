@@ -2,6 +2,8 @@
 #include "plugin/kernels/read/readers.h"
 
 #include "plugin/ir/constant.h"
+#include "plugin/ir/function.h"
+#include "plugin/ir/softmax.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/ir/kernel.h"
 
@@ -10,37 +12,44 @@ enum { ConvolutionZeros = 3, MatmulZeros = 2 };
 // Each phase of a transposed convolution is a kernel.
 enum { MostPhases = 64 };
 
-static const int64_t *sizesOf(const Node *node, int input) {
-  return node->inputs[input]->shape.sizes;
-}
+static const Size *sizesOf(const Node *node, int input) { return node->inputs[input]->shape.sizes; }
+
+// A variable size is dynamic here, so that it equals no other.
+static Shape filterOf(const Node *node) { return shapeOfDims(&node->inputs[NestWeights]->shape); }
 
 static bool addsUp(const Axis *axis) {
   return axis->taps > 0 && axis->stride > 0 && axis->dilation > 0 && axis->before >= 0 &&
-         axis->after >= 0 && paddedSize(axis) >= spanOf(axis) &&
-         axis->outputs == ((paddedSize(axis) - spanOf(axis)) / axis->stride) + 1;
+         axis->after >= 0 && highestOf(paddedSize(axis)) >= (double)spanOf(axis) &&
+         sameSize(axis->outputs, windowCount(axis));
 }
 
-// Takes two taps and two dilations. False if the batch changes.
-static bool readWindow(const Reading *r, Node *node, const char *padName, const int64_t *taps,
-                       const int64_t *dilation) {
-  int64_t pad[4], stride[2];
-  opIntegers(r->op, padName, pad, 4);
-  opIntegers(r->op, "stride", stride, 2);
-  const int64_t *in = sizesOf(node, NestInput), *out = node->shape.sizes;
-  Window *w = &node->nest.window;
-  *w = (Window){in[0],
-                in[3],
-                {in[1], out[1], taps[0], stride[0], dilation[0], pad[0], pad[1]},
-                {in[2], out[2], taps[1], stride[1], dilation[1], pad[2], pad[3]}};
-  return in[0] == out[0];
+// The window along each spatial axis, with those taps.
+static void readAxes(const Reading *r, const Node *node, const int64_t *taps, Axis *axes) {
+  int64_t pad[6], stride[3], dilation[3] = {1, 1, 1};
+  bool transposed = node->kind == OpTransposeConv2d;
+  opIntegers(r->op, transposed ? "out_pad" : "pad", pad, 6);
+  opIntegers(r->op, "stride", stride, 3);
+  if (!transposed && opKindTraits(node->kind) & TraitConvolution)
+    opIntegers(r->op, "dilation", dilation, 3);
+  const Size *in = sizesOf(node, NestInput), *out = node->shape.sizes;
+  for (ptrdiff_t i = 0; i < node->shape.rank - 2; i++)
+    axes[i] = (Axis){in[i + 1],   out[i + 1], taps[i],         stride[i],
+                     dilation[i], pad[2 * i], pad[(2 * i) + 1]};
 }
+
+// False if the batch changes, or the channels are variable.
+static bool readWindow(const Reading *r, Node *node, const int64_t *taps) {
+  Axis axes[3];
+  readAxes(r, node, taps, axes);
+  const Size *in = sizesOf(node, NestInput);
+  node->nest.window = (Window){in[0], in[3], axes[0], axes[1]};
+  return sameSize(in[0], node->shape.sizes[0]) && isKnown(in[3]) && isKnown(lastSize(node));
+}
+
+static bool slides(const Window *w) { return addsUp(&w->y) && addsUp(&w->x); }
 
 static bool readSlidingWindow(const Reading *r, Node *node, const int64_t *taps) {
-  int64_t dilation[2] = {1, 1};
-  if (opKindTraits(node->kind) & TraitConvolution)
-    opIntegers(r->op, "dilation", dilation, 2);
-  return readWindow(r, node, "pad", taps, dilation) && addsUp(&node->nest.window.y) &&
-         addsUp(&node->nest.window.x);
+  return readWindow(r, node, taps) && slides(&node->nest.window);
 }
 
 // Reads two neighbouring zero points. Those of floats can only be zero.
@@ -67,57 +76,136 @@ static bool readFactors(Node *node, int firstZero) {
 static bool takesBias(const Node *node) {
   const Node *bias = node->inputs[NestBias];
   return bias->element == node->element &&
-         (sizeOf(bias) == 1 || sizeOf(bias) == node->shape.sizes[3]);
+         (sameSize(sizeOf(bias), 1) || sameSize(sizeOf(bias), lastSize(node)));
 }
 
 static bool readFilter(Node *node) {
-  const int64_t *weights = sizesOf(node, NestWeights);
-  return readFactors(node, ConvolutionZeros) && takesBias(node) &&
-         weights[0] == node->shape.sizes[3] && weights[3] == node->nest.window.channels;
+  const Node *weights = node->inputs[NestWeights];
+  return isKnown(sizeOf(weights)) && readFactors(node, ConvolutionZeros) && takesBias(node) &&
+         sameSize(weights->shape.sizes[0], lastSize(node)) &&
+         sameSize(lastSize(weights), lastSize(node->inputs[NestInput]));
 }
 
 bool readConvolution(const Reading *r, Node *node) {
-  return readSlidingWindow(r, node, &sizesOf(node, NestWeights)[1]) && readFilter(node);
+  Shape filter = filterOf(node);
+  return readSlidingWindow(r, node, &filter.sizes[1]) && readFilter(node);
+}
+
+// [N, D, H, W, C] as [N * outputs along D, H, W, taps along D * C].
+static Node *depthAsChannels(const Reading *r, const Node *conv, Axis depth) {
+  Node *input = conv->inputs[NestInput];
+  Size batch = input->shape.sizes[0], channels = lastSize(input);
+  Size height = input->shape.sizes[2], width = input->shape.sizes[3];
+  Node pad = {OpPad, RoleJoin, .element = input->element, .shape = input->shape,
+              .movement.starts[1] = sized(depth.before)};
+  pad.shape.sizes[1] = paddedSize(&depth);
+  Node *filler = uniformStep(r, input->element, (double)conv->nest.inputZero);
+  if (!sameSize(paddedSize(&depth), depth.size))
+    input = addStep(r, &pad, (Node *[]){input, NULL, filler}, 3);
+  Size taps = sized(depth.taps);
+  input = viewStep(r, OpConv3d, input,
+                   &(Dims){6, {batch, depth.outputs, taps, height, width, channels}},
+                   &(Movement){.axis = 1, .window = depth});
+  input = viewStep(r, OpTranspose, input,
+                   &(Dims){6, {batch, depth.outputs, height, width, taps, channels}},
+                   &(Movement){.permutation = {0, 1, 3, 4, 2, 5}});
+  return reshapeStep(
+      r, input,
+      &(Dims){4, {sizeMul(batch, depth.outputs), height, width, sizeMul(taps, channels)}});
+}
+
+// It is a conv2d whose channels are those of all the planes under the window.
+bool readConv3d(const Reading *r, Node *node) {
+  Shape filter = filterOf(node);
+  Axis axes[3];
+  readAxes(r, node, &filter.sizes[1], axes);
+  if (!readFilter(node) || !addsUp(&axes[0]) || !addsUp(&axes[1]) || !addsUp(&axes[2]) ||
+      !sameSize(sizesOf(node, NestInput)[0], node->shape.sizes[0]))
+    return false;
+  const Size *w = sizesOf(node, NestWeights);
+  Node *input = depthAsChannels(r, node, axes[0]), planar = *node;
+  Node *weights = viewStep(r, OpTranspose, node->inputs[NestWeights],
+                           &(Dims){5, {w[0], w[2], w[3], w[1], w[4]}},
+                           &(Movement){.permutation = {0, 2, 3, 1, 4}});
+  weights = reshapeStep(r, weights, &(Dims){4, {w[0], w[2], w[3], lastSize(input)}});
+  planar.kind = OpConv2d;
+  planar.shape = (Dims){4, {input->shape.sizes[0], axes[1].outputs, axes[2].outputs, w[0]}};
+  planar.nest.window = (Window){input->shape.sizes[0], lastSize(input), axes[1], axes[2]};
+  node->inputs[0] = addStep(r, &planar, (Node *[]){input, weights, node->inputs[NestBias]}, 3);
+  node->inputCount = 1;
+  node->kind = OpReshape;
+  node->role = RoleView;
+  return isFloat(node->element) || weights->role == RoleConstant;
+}
+
+// Each phase of a variable size needs a known padding, and some input.
+static bool spreadsEvenly(const Axis *axis) {
+  Size reach = sizeAdd(sizeMul(sizeSub(axis->size, 1), axis->stride), axis->taps);
+  return (isKnown(axis->size) && isKnown(axis->outputs)) ||
+         (axis->before <= 0 && sameSize(axis->outputs, sizeAdd(reach, axis->before + axis->after)));
 }
 
 bool readTransposed(const Reading *r, Node *node) {
   const Window *w = &node->nest.window;
-  return readWindow(r, node, "out_pad", &sizesOf(node, NestWeights)[1], (int64_t[]){1, 1}) &&
-         smaller(w->y.stride, w->x.stride) >= 1 && w->y.stride <= MostPhases / w->x.stride &&
-         readFilter(node);
+  Shape filter = filterOf(node);
+  return readWindow(r, node, &filter.sizes[1]) && smaller(w->y.stride, w->x.stride) >= 1 &&
+         w->y.stride <= MostPhases / w->x.stride && readFilter(node) && spreadsEvenly(&w->y) &&
+         spreadsEvenly(&w->x);
+}
+
+// The softmax's own nodes are left without a user.
+static void readAttention(const Reading *r, Node *node) {
+  Softmax softmax;
+  if (!hasAttribute(r->op, ATTENTION_ATTRIBUTE) || !isKnown(lastSize(node)) ||
+      !softmaxOf(opOperand(r->op, NestInput), &softmax))
+    return;
+  Node *scores = inputNode(r, softmax.scores);
+  const Node *weights = node->inputs[NestInput];
+  if (!scores || scores->role == RoleForeign || !sameSize(sizeOf(scores), sizeOf(weights)) ||
+      !sameSize(lastSize(scores), lastSize(weights)))
+    return;
+  node->inputs[NestInput] = scores;
+  node->nest.kind = NestAttention;
+  node->nest.emptyRows = softmax.emptyRows;
 }
 
 bool readMatmul(const Reading *r, Node *node) {
-  (void)r;
-  const int64_t *a = sizesOf(node, NestInput), *b = sizesOf(node, NestWeights);
-  node->nest.window = (Window){a[0], a[2], plainAxis(a[1]), plainAxis(1)};
-  return readFactors(node, MatmulZeros) && a[0] == b[0] && a[2] == b[1] &&
-         shapesEqual(&(Shape){3, {a[0], a[1], b[2]}}, &node->shape) &&
-         (isFloat(node->element) || b[0] == 1);
+  const Size *out = node->shape.sizes;
+  Size depth = sizesOf(node, NestWeights)[1];
+  node->nest.window = (Window){out[0], depth, plainAxis(out[1]), plainAxis(sized(1))};
+  if (!conformInput(r, node, NestInput, &(Dims){3, {out[0], out[1], depth}}, false) ||
+      !conformInput(r, node, NestWeights, &(Dims){3, {out[0], depth, out[2]}}, false) ||
+      !readFactors(node, MatmulZeros))
+    return false;
+  if (r->fusesAttention)
+    readAttention(r, node);
+  return isFloat(node->element) || sameSize(out[0], 1);
 }
 
 bool readDepthwise(const Reading *r, Node *node) {
   const Window *w = &node->nest.window;
-  const int64_t *weights = sizesOf(node, NestWeights);
-  return readSlidingWindow(r, node, weights) && readFactors(node, ConvolutionZeros) &&
-         takesBias(node) && weights[2] == w->channels &&
-         weights[2] * weights[3] == node->shape.sizes[3] &&
+  Shape filter = filterOf(node);
+  return elementCount(&filter) > 0 && readSlidingWindow(r, node, filter.sizes) &&
+         readFactors(node, ConvolutionZeros) && takesBias(node) &&
+         sameSize(filter.sizes[2], w->channels) &&
+         sameSize(filter.sizes[2] * filter.sizes[3], lastSize(node)) &&
          (isFloat(node->element) || w->y.taps * w->x.taps <= MostIntegerTaps);
 }
 
 static bool keepsNumbers(const Node *node) {
-  return node->element != ElementBool && node->element == node->inputs[NestInput]->element;
+  return node->element != ElementBool && node->element != ElementI64 &&
+         node->element == node->inputs[NestInput]->element;
 }
 
 static bool reachesData(const Axis *axis) { return larger(axis->before, axis->after) < axis->taps; }
 
 bool readPool(const Reading *r, Node *node) {
   Nest *nest = &node->nest;
-  int64_t taps[2];
+  int64_t taps[3];
   opIntegers(r->op, "kernel", taps, 2);
   nest->ignoreNan = ignoresNan(r);
   if (!readSlidingWindow(r, node, taps) || !keepsNumbers(node) || !reachesData(&nest->window.y) ||
-      !reachesData(&nest->window.x) || nest->window.channels != node->shape.sizes[3])
+      !reachesData(&nest->window.x) || !sameSize(nest->window.channels, lastSize(node)))
     return false;
   return node->kind == OpMaxPool2d || readZeros(node, 1, &nest->inputZero, &nest->outputZero);
 }
@@ -125,7 +213,12 @@ bool readPool(const Reading *r, Node *node) {
 bool readReduction(const Reading *r, Node *node) {
   node->nest.axis = (int)opInteger(r->op, "axis");
   node->nest.ignoreNan = ignoresNan(r);
-  return keepsNumbers(node) && node->shape.rank > 0;
+  bool logical = node->kind == OpReduceAll || node->kind == OpReduceAny;
+  Dims input = node->shape;
+  input.sizes[node->nest.axis] = sizesOf(node, NestInput)[node->nest.axis];
+  return node->element == node->inputs[NestInput]->element &&
+         logical == (node->element == ElementBool) && node->shape.rank > 0 &&
+         conformInput(r, node, NestInput, &input, false);
 }
 
 bool readResize(const Reading *r, Node *node) {
@@ -133,11 +226,11 @@ bool readResize(const Reading *r, Node *node) {
   if (shapeValues(opOperand(r->op, 1), scale, 4) != 4 ||
       shapeValues(opOperand(r->op, 2), offset, 2) != 2)
     return false;
-  const int64_t *in = sizesOf(node, NestInput), *out = node->shape.sizes;
+  const Size *in = sizesOf(node, NestInput), *out = node->shape.sizes;
   node->nest.y = (Resampling){in[1], out[1], scale[0], scale[1], offset[0]};
   node->nest.x = (Resampling){in[2], out[2], scale[2], scale[3], offset[1]};
   node->nest.bilinear = opEnumIs(r->op, "mode", "BILINEAR");
-  if (in[0] != out[0] || in[3] != out[3] ||
+  if (!sameSize(in[0], out[0]) || !sameSize(in[3], out[3]) ||
       smaller(smaller(scale[0], scale[1]), smaller(scale[2], scale[3])) <= 0)
     return false;
   if (!node->nest.bilinear || isFloat(node->element))

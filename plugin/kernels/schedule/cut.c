@@ -2,13 +2,23 @@
 
 #include <assert.h>
 
-Cut cutInto(int64_t total, int64_t width) {
-  assert(total >= 0 && width > 0);
-  return (Cut){ceilDivide(total, width), total / width, width, total % width};
+Cut cutInto(Size total, int64_t width) {
+  assert(highestOf(total) >= 0 && width > 0);
+  Size whole = sizeDiv(total, width), rest = sizeSub(total, sizeMul(whole, width));
+  return (Cut){total,
+               sizeCeil(total, width),
+               whole,
+               width,
+               isKnown(rest) ? known(rest) : width,
+               .ragged = !isKnown(rest)};
 }
 
-Cut cutEvenly(int64_t total, int64_t width) {
-  assert(total > 0 && width > 0);
-  int64_t count = ceilDivide(total, width), wide = ceilDivide(total, count);
-  return (Cut){count, total - (count * (wide - 1)), wide, wide - 1};
+Cut cutEvenly(Size total, int64_t width) {
+  assert(highestOf(total) > 0 && width > 0);
+  if (!isKnown(total) && isMultiple(total, width))
+    return cutInto(total, width);
+  Size count = sizeCeil(total, width);
+  int64_t wide = isKnown(total) ? ceilDivide(known(total), known(count)) : width;
+  Size wideCount = sizeMax(sizeSub(total, sizeMul(count, wide - 1)), 0);
+  return (Cut){total, count, wideCount, wide, wide - 1, .overlaps = !isKnown(total)};
 }

@@ -2,25 +2,30 @@
 #ifndef TENSORMORPH_KERNELS_SCHEDULE_CUT_H
 #define TENSORMORPH_KERNELS_SCHEDULE_CUT_H
 
-#include "plugin/support/numbers.h"
+#include "plugin/kernels/ir/size.h"
 
 typedef struct {
-  int64_t count, wideCount, width, narrowWidth;
+  Size total, count, wideCount;
+  int64_t width, narrowWidth;
+  bool ragged;   // the narrow piece has the full width, with the lanes past the total masked
+  bool overlaps; // narrow pieces that would pass the total move back, and repeat some work
 } Cut;
 
 // All pieces are whole but the last.
-Cut cutInto(int64_t total, int64_t width);
+Cut cutInto(Size total, int64_t width);
 
-// As few pieces as that, but their widths differ by at most one.
-Cut cutEvenly(int64_t total, int64_t width);
+// As few pieces as that, but their widths differ by at most one. A variable total must be at least
+// the narrow width.
+Cut cutEvenly(Size total, int64_t width);
 
-static inline int64_t cutTotal(const Cut *cut) {
-  return (cut->wideCount * cut->width) + ((cut->count - cut->wideCount) * cut->narrowWidth);
+// The even length of as few runs as have at most that many items each.
+static inline Size evenLength(Size items, Size most) {
+  return sizeCeil(items, sizeCeil(items, most));
 }
 
 // The share of `count` items that the thread with the most gets.
-static inline double busiestShare(int64_t count, int threads) {
-  return (double)ceilDivide(count, threads) / (double)count;
+static inline double busiestShare(Size count, int threads) {
+  return (double)ceilDivide(typical(count), threads) / (double)typical(count);
 }
 
 #endif

@@ -25,7 +25,7 @@ static const void *keyOf(Forms *forms, const Product *p) {
   if (!packsAtCompileTime(p))
     return p;
   Recipe recipe = {allowsWinograd(forms->settings, p) ? RecipeWinograd : RecipePanels,
-                   .source = distinctWeights(p), .panels.columns = p->columns};
+                   .source = distinctWeights(p), .panels.columns = known(p->columns)};
   return constantFrom(forms->constants, &recipe, ElementOther, 1).buffer;
 }
 
@@ -37,7 +37,7 @@ static Matrix *matrixOf(Forms *forms, const Product *p) {
     matrix->options = allowsWinograd(forms->settings, p) && transformsSafely(p) ? Options : 1;
     matrix->weightBytes =
         packsAtCompileTime(p)
-            ? (double)(depthOf(p) * p->columns * elementBytes(p->weights.buffer->element))
+            ? (double)(known(weightCount(p)) * elementBytes(p->weights.buffer->element))
             : 0;
     pointerMapSet(arena, &forms->positions, key, forms->matrices.count);
     LIST_PUSH(arena, forms->matrices, matrix);
@@ -50,13 +50,12 @@ void noteProduct(Forms *forms, const Product *p, bool byImageRow) {
   const Microkernel *microkernel = microkernelOf(forms->settings, p);
   Matrix *m = matrixOf(forms, p);
   m->uses++;
-  int64_t matrices = countMatrices(p, byImageRow);
-  addWidthCosts(&m->widths[0], target, microkernel, matrices, outputPixels(&p->window) / matrices,
-                p->columns);
+  Size matrices = countMatrices(p, byImageRow), rows = sizeDiv(outputPixels(&p->window), matrices);
+  addWidthCosts(&m->widths[0], target, microkernel, matrices, rows, p->columns);
   m->cycles[0] += target->costs->winogradTimeShare * directCycles(target, p);
   for (int n = 1; n < m->options; n++) {
     assert(!byImageRow);
-    addWidthCosts(&m->widths[n], target, microkernel, 1, countPatches(&p->window, 2 * n),
+    addWidthCosts(&m->widths[n], target, microkernel, sized(1), countPatches(&p->window, 2 * n),
                   p->columns);
     m->cycles[n] += winogradCycles(target, p, 2 * n);
     m->extraBytes[n] = (double)winogradBytes(target, p, 2 * n) - m->weightBytes;

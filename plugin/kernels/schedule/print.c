@@ -2,12 +2,21 @@
 
 #include <inttypes.h>
 
+// The formulas for variable counts are long, and tell little.
+static void printCount(Text *text, const char *before, Size count) {
+  if (isKnown(count))
+    textFormat(text, "%s%" PRId64, before, known(count));
+  else
+    textFormat(text, "%s?", before);
+}
+
 static void printTiles(Text *text, const Microkernel *microkernel, const Tiling *tiling,
-                       int64_t blockTiles) {
-  textFormat(text,
-             "%s, %" PRId64 "x%" PRId64 " tiles of %" PRId64 "x%" PRId64 ", blocks of %" PRId64,
-             microkernel->name, tiling->rows.count, tiling->panels.count, tiling->rows.width,
-             tiling->panels.width, blockTiles);
+                       Size blockTiles) {
+  textFormat(text, "%s", microkernel->name);
+  printCount(text, ", ", tiling->rows.count);
+  printCount(text, "x", tiling->panels.count);
+  textFormat(text, " tiles of %" PRId64 "x%" PRId64, tiling->rows.width, tiling->panels.width);
+  printCount(text, ", blocks of ", blockTiles);
 }
 
 static void printProduct(Text *text, const ProductSchedule *s) {
@@ -16,6 +25,19 @@ static void printProduct(Text *text, const ProductSchedule *s) {
   printTiles(text, s->microkernel, &s->tiling, s->blockTiles);
   textFormat(text, ", groups of %" PRId64 ", input %s%s", s->groupPanels, stagings[s->staging],
              s->packed.buffer ? "" : ", weights packed on each call");
+  for (; s->thinner; s = s->thinner)
+    textFormat(text, ", %" PRId64 "x%" PRId64 " below %" PRId64 " rows",
+               s->thinner->tiling.rows.width, s->thinner->tiling.panels.width,
+               s->tiling.rows.narrowWidth);
+}
+
+static void printAttention(Text *text, const Attention *a, const AttentionTiles *many) {
+  if (!atMost(a->rows, FewestPackedRows - 1))
+    textFormat(text, "tiles of %" PRId64 "x%" PRId64 ", blocks of %" PRId64 " keys, ",
+               many->tileRows, many->panelWidth, many->blockKeys);
+  if (!atMost(FewestPackedRows, a->rows))
+    textFormat(text, "in place below %d rows, ", FewestPackedRows);
+  textFormat(text, a->endKeys.buffer ? "masked ends skipped" : "all keys");
 }
 
 static void printChain(Text *text, const ChainSchedule *s) {
@@ -37,7 +59,8 @@ static const char *printAlgorithm(Text *text, const Schedule *s) {
       [SplitMatrices] = "matrices", [SplitTiles] = "tiles", [SplitPanels] = "panels"};
   switch (s->algorithm) {
   case ByMap:
-    textFormat(text, "%" PRId64 " rows of %" PRId64, s->map.rows, s->map.columns);
+    printCount(text, "", s->map.rows);
+    printCount(text, " rows of ", s->map.columns);
     return s->map.splitsRows ? "rows" : "columns";
   case ByTiles:
     printProduct(text, &s->product);
@@ -52,8 +75,14 @@ static const char *printAlgorithm(Text *text, const Schedule *s) {
   case ByReduction:
     textFormat(text, s->reduction.byColumns ? "a result in each lane" : "across the lanes");
     return s->reduction.splitsOuter ? "rows" : "columns";
+  case ByAttention:
+    printAttention(text, &s->kernel->attention, &s->attention.many);
+    return "rows";
+  case ByTournament:
+    textFormat(text, "a tournament of vectors");
+    return "rows";
   default:
-    textFormat(text, "pixel by pixel");
+    textFormat(text, s->algorithm == ByResize ? "pixel by pixel" : "row by row");
     return "rows";
   }
 }

@@ -6,6 +6,9 @@
 // The scratch of a block with cached weights is at most this part of the kernel's tensors.
 enum { TensorsPerStage = 5 };
 
+// For variable rows. A product that typically has more than so many is seldom thin.
+enum { MostBlockTiles = 1024, MostRowsOfThinProducts = 2048 };
+
 // Each thread reads all of the operand that is not split, so they rather split the larger one.
 static const double largerWeightsBias = 0.95, smallerWeightsBias = 1.1;
 
@@ -17,14 +20,14 @@ static bool slideAlong(const Axis *axis, const Layout *layout, ProductSchedule *
     appendLayout(&s->rowStarts, layout);
     return true;
   }
-  int64_t stride = innermostDigit(layout).stride;
-  appendDigit(&s->rowStarts, axis->outputs, axis->stride * stride);
-  appendDigit(&s->steps, axis->taps, axis->dilation * stride);
+  Size stride = innermostDigit(layout).stride;
+  appendDigit(&s->rowStarts, axis->outputs, sizeMul(stride, axis->stride));
+  appendDigit(&s->steps, axis->taps, sizeMul(stride, axis->dilation));
   return layout->count <= 1;
 }
 
 // Reads an input as a matrix whose rows are the windows. They overlap, but no data is copied.
-static bool slideOver(const Layout *input, const Shape *shape, ProductSchedule *s) {
+static bool slideOver(const Layout *input, const Dims *shape, ProductSchedule *s) {
   const Window *w = &s->product.window;
   Layout axes[4];
   if (!splitAxes(input, shape, axes))
@@ -41,7 +44,7 @@ static bool slideOver(const Layout *input, const Shape *shape, ProductSchedule *
 static void groupSteps(ProductSchedule *s) {
   int group = s->microkernel->group;
   Digit innermost = innermostDigit(&s->steps);
-  s->run = group > 1 && innermost.stride == 1 ? innermost.size : 1;
+  s->run = group > 1 && sameSize(innermost.stride, 1) ? known(innermost.size) : 1;
   if (s->run > 1) {
     s->steps.count--;
     appendDigit(&s->steps, ceilDivide(s->run, group), group);
@@ -49,36 +52,36 @@ static void groupSteps(ProductSchedule *s) {
 }
 
 // A tile of so few rows waits for its weights, and has the time to widen integers in registers.
-static bool isThin(const ProductSchedule *s) { return s->rows <= 2; }
+static bool isThin(const ProductSchedule *s) { return atMost(s->rows, 2); }
 
 static bool readsInPlace(ProductSchedule *s) {
   const Window *w = &s->product.window;
   const View *plain = plainView(&s->product.input);
-  Shape shape = inputShape(w), padded = paddedShape(w);
-  if (!plain || !shapesEqual(&shape, &padded) || !slideOver(&plain->layout, &shape, s))
+  Dims shape = inputShape(w), padded = paddedShape(w);
+  if (!plain || !dimsEqual(&shape, &padded) || !slideOver(&plain->layout, &shape, s))
     return false;
   Digit run = innermostDigit(&s->steps);
   int group = s->microkernel->group;
-  return group == 1 || (isThin(s) && run.stride == 1 && run.size % group == 0);
+  return group == 1 || (isThin(s) && sameSize(run.stride, 1) && isMultiple(run.size, group));
 }
 
 static bool isPlanar(ProductSchedule *s) {
   const Program *input = &s->product.input;
-  Shape shape = inputShape(&s->product.window);
-  int64_t *strides = s->planeStrides;
+  Dims shape = inputShape(&s->product.window);
+  Size *strides = s->planeStrides;
   return plainView(input) && isFloat(input->element) &&
-         axisStrides(&plainView(input)->layout, &shape, strides) && shape.sizes[2] > 1 &&
-         strides[2] == 1 && strides[3] != 1;
+         axisStrides(&plainView(input)->layout, &shape, strides) && !sameSize(shape.sizes[2], 1) &&
+         sameSize(strides[2], 1) && !sameSize(strides[3], 1);
 }
 
 // Steps through the whole padded input, of which the scratch holds a part.
 static void stageInput(ProductSchedule *s) {
-  Shape shape = paddedShape(&s->product.window);
-  Layout layout = stridedLayout(elementCount(&shape), 1);
+  Dims shape = paddedShape(&s->product.window);
+  Layout layout = stridedLayout(countOf(&shape), 1);
   s->staging = isPlanar(s) ? StagedPlanes : StagedPixels;
   if (s->staging == StagedPlanes) {
-    int64_t width = shape.sizes[2], channels = shape.sizes[3];
-    layout = stridedLayout(shape.sizes[0] * shape.sizes[1], width * channels);
+    Size width = shape.sizes[2], channels = shape.sizes[3];
+    layout = stridedLayout(sizeMul(shape.sizes[0], shape.sizes[1]), sizeMul(width, channels));
     appendDigit(&layout, width, 1);
     appendDigit(&layout, channels, width);
   }
@@ -86,63 +89,81 @@ static void stageInput(ProductSchedule *s) {
 }
 
 // The most elements that the rows under that many consecutive output pixels take.
-static int64_t stagedCount(const Window *w, int64_t pixels) {
-  int64_t advances = ceilDivide(pixels - 1, w->x.outputs), height = paddedSize(&w->y);
-  int64_t seams = w->batch > 1 ? ceilDivide(advances, w->y.outputs) : 0;
-  int64_t rows = (advances * w->y.stride) + spanOf(&w->y) +
-                 (seams * larger(0, height - (w->y.outputs * w->y.stride)));
-  return smaller(rows, w->batch * height) * paddedSize(&w->x) * w->channels;
+static Size stagedCount(const Window *w, Size pixels) {
+  Size advances = sizeCeil(sizeSub(pixels, 1), w->x.outputs), height = paddedSize(&w->y);
+  Size seams = sameSize(w->batch, 1) ? sized(0) : sizeCeil(advances, w->y.outputs);
+  Size skipped = sizeMax(sizeSub(height, sizeMul(w->y.outputs, w->y.stride)), 0);
+  Size rows =
+      sizeAdd(sizeAdd(sizeMul(advances, w->y.stride), spanOf(&w->y)), sizeMul(seams, skipped));
+  return sizeMul(sizeMin(rows, sizeMul(w->batch, height)), sizeMul(paddedSize(&w->x), w->channels));
 }
 
-static int64_t blockCount(const ProductSchedule *s, int64_t tiles) {
-  const Window *w = &s->product.window;
-  bool withinImageRow = s->rows == w->x.outputs;
-  int64_t pixels = withinImageRow ? 1 : smaller(tiles * s->tiling.rows.width, s->rows);
-  return stagedCount(w, pixels) + s->microkernel->group - 1;
+// A variable run is staged in whole vectors, which may pass its end.
+static Size blockCount(const ProductSchedule *s, const Window *w, Size rows, Size tiles) {
+  bool withinImageRow = sameSize(s->rows, s->product.window.x.outputs);
+  Size pixels = withinImageRow ? sized(1) : sizeMin(sizeMul(tiles, s->tiling.rows.width), rows);
+  Size count = stagedCount(w, pixels);
+  return sizeAdd(count, isKnown(count) ? s->microkernel->group - 1 : CacheLineBytes);
+}
+
+// The window at its typical sizes, and for variable rows with room for any block.
+static Window typicalWindow(const ProductSchedule *s) {
+  Window w = s->product.window;
+  Size *sizes[] = {&w.batch, &w.channels, &w.y.size, &w.y.outputs, &w.x.size, &w.x.outputs};
+  for (int i = 0; i < COUNT_OF(sizes); i++)
+    *sizes[i] = sized(typical(*sizes[i]));
+  if (!isKnown(s->rows))
+    w.batch = sized(MostBlockTiles * s->tiling.rows.width);
+  return w;
 }
 
 // Weights that stay cached allow small blocks, which keep the scratch small beside the tensors.
 // Others are read again for each block.
-static int64_t chooseBlockTiles(const Costs *costs, const ProductSchedule *s, int64_t weightBytes) {
+static Size chooseBlockTiles(const Costs *costs, const ProductSchedule *s, int64_t weightBytes) {
   const Product *p = &s->product;
-  int64_t tiles = s->tiling.rows.count;
+  Size tiles = s->tiling.rows.count;
   if (s->staging == InPlace)
     return tiles;
-  int64_t tensors = (p->input.size * elementBytes(p->input.element)) +
-                    (p->tail.program.size * elementBytes(p->tail.program.element));
+  int64_t tensors = (typical(p->input.size) * elementBytes(p->input.element)) +
+                    (typical(p->tail.program.size) * elementBytes(p->tail.program.element));
   bool cached = s->packed.buffer && weightBytes <= costs->cachedWeightBytes;
   int64_t budget =
       cached ? smaller(costs->smallStageBytes, tensors / TensorsPerStage) : costs->largeStageBytes;
+  Window w = typicalWindow(s);
+  Size rows = isKnown(s->rows) ? s->rows : outputPixels(&w);
   // Each block stages a whole window's rows, and a dilated window has many to spread the cost of.
-  int64_t fewest = blockCount(s, 1) * (p->window.y.dilation > 1 ? 2 : 1);
+  int64_t fewest = typical(blockCount(s, &w, rows, sized(1))) * (w.y.dilation > 1 ? 2 : 1);
   int64_t room = larger(budget / elementBytes(s->microkernel->factor), fewest);
-  int64_t most = 1;
-  while (most < tiles && blockCount(s, most + 1) <= room)
+  int64_t most = 1, limit = isKnown(tiles) ? known(tiles) : MostBlockTiles;
+  while (most < limit && typical(blockCount(s, &w, rows, sized(most + 1))) <= room)
     most++;
-  return ceilDivide(tiles, ceilDivide(tiles, most));
+  // A block stages whole rows of the image, however wide that turns out to be.
+  Size imageRow = sizeCeil(p->window.x.outputs, s->tiling.rows.width);
+  return evenLength(tiles, isKnown(imageRow) ? sized(most) : sizeMax(imageRow, most));
 }
 
 // Weights that are the same for the whole batch make it one matrix.
 View distinctWeights(const Product *p) {
   View weights = p->weights;
   Layout batch, one;
-  if (splitLayout(&weights.layout, depthOf(p) * p->columns, &batch, &one) && batch.count == 1 &&
-      batch.digits[0].stride == 0)
+  if (splitLayout(&weights.layout, weightCount(p), &batch, &one) && batch.count == 1 &&
+      sameSize(batch.digits[0].stride, 0))
     weights.layout = one;
   return weights;
 }
 
-static int64_t countWeightSets(const Product *p) {
+static Size countWeightSets(const Product *p) {
   View weights = distinctWeights(p);
-  return layoutSize(&weights.layout) / (depthOf(p) * p->columns);
+  return sizeDiv(layoutSize(&weights.layout), weightCount(p));
 }
 
 bool packsAtCompileTime(const Product *p) {
-  return isConstant(&p->weights) && countWeightSets(p) == 1;
+  View weights = distinctWeights(p);
+  return isConstant(&weights) && sameSize(countWeightSets(p), 1);
 }
 
-int64_t countMatrices(const Product *p, bool byImageRow) {
-  return byImageRow ? p->window.batch * p->window.y.outputs : countWeightSets(p);
+Size countMatrices(const Product *p, bool byImageRow) {
+  return byImageRow ? sizeMul(p->window.batch, p->window.y.outputs) : countWeightSets(p);
 }
 
 const Microkernel *microkernelOf(const Settings *settings, const Product *p) {
@@ -166,38 +187,66 @@ static Element packedElement(const ProductSchedule *s) {
 
 static void packWeights(Constants *constants, int64_t lanes, ProductSchedule *s) {
   const Product *p = &s->product;
-  Panels panels = {p->columns, s->tiling.panels.width, lanes, s->microkernel->group, s->run};
-  int64_t columns = roundUp(p->columns, lanes);
+  Panels panels = {known(p->columns), s->packedWidth, lanes, s->microkernel->group, s->run};
+  int64_t columns = roundUp(panels.columns, lanes);
   Recipe packed = {RecipePanels, .source = p->weights, .zero = p->weightZero, .panels = panels};
-  s->packed = constantFrom(constants, &packed, packedElement(s), columns * s->columnElements);
+  s->packed =
+      constantFrom(constants, &packed, packedElement(s), columns * known(s->columnElements));
   // Where zero is not zero as a factor, each sum holds that many times its column's weights.
   Recipe sums = {RecipeColumnSums, .source = p->weights, .factor = -paddingOf(s),
-                 .panels = {.columns = p->columns}};
+                 .panels = {.columns = panels.columns}};
   if (sums.factor != 0)
     s->offsets = constantFrom(constants, &sums, s->microkernel->sum, columns);
 }
 
 static void chooseBlocks(const Costs *costs, ProductSchedule *s) {
   const Cut *panels = &s->tiling.panels;
-  int64_t columnBytes = s->columnElements * elementBytes(packedElement(s));
-  int64_t weightBytes = columnBytes * s->product.columns;
+  int64_t columnBytes = typical(s->columnElements) * elementBytes(packedElement(s));
+  int64_t weightBytes = columnBytes * typical(s->product.columns);
   int64_t fitting = larger(1, costs->panelGroupBytes / (columnBytes * panels->width));
   s->groupPanels = cutEvenly(panels->count, fitting).width;
   s->blockTiles = chooseBlockTiles(costs, s, weightBytes);
-  s->stagedElements = s->staging == InPlace ? 0 : blockCount(s, s->blockTiles);
+  if (s->staging != InPlace)
+    s->stagedElements = blockCount(s, &s->product.window, s->rows, s->blockTiles);
   s->fetchesPanels = s->packed.buffer && weightBytes > costs->timelyWeightBytes &&
-                     s->blockTiles > 1 && s->groupPanels < panels->count;
+                     !atMost(s->blockTiles, 1) && !atMost(panels->count, s->groupPanels);
 }
 
 // Threads share whatever keeps them evenly busy.
 static Split chooseSplit(const ProductSchedule *s, int threads) {
   double byTiles = busiestShare(s->tiling.rows.count, threads);
-  double byPanels = busiestShare(s->tiling.panels.count, threads) *
-                    (s->product.columns > s->rows ? largerWeightsBias : smallerWeightsBias);
-  if (s->matrices > 1 &&
+  double byPanels =
+      busiestShare(s->tiling.panels.count, threads) *
+      (typical(s->product.columns) > typical(s->rows) ? largerWeightsBias : smallerWeightsBias);
+  if (typical(s->matrices) > 1 &&
       busiestShare(s->matrices, threads) <= matrixImbalance * fmin(byTiles, byPanels))
     return SplitMatrices;
   return byTiles <= byPanels ? SplitTiles : SplitPanels;
+}
+
+// Variable rows that are too few for the tiles get lower ones, which make up for it in width.
+static void addThinner(const Target *target, Arena *arena, bool oftenThin, ProductSchedule *s) {
+  for (int64_t height = oftenThin ? 2 : 1; height > 0; height--) {
+    const Cut *rows = &s->tiling.rows;
+    if (!rows->overlaps || atMost(rows->narrowWidth, s->rows) || rows->narrowWidth <= 1)
+      return;
+    if (height >= rows->narrowWidth)
+      continue;
+    ProductSchedule *thin = ARENA_NEW(arena, ProductSchedule, 1);
+    *thin = *s;
+    int64_t panels = MaxTileVectors / height * target->lanes / s->packedWidth;
+    thin->tiling.panels =
+        cutInto(s->product.columns,
+                s->packedWidth * (oftenThin && s->packed.buffer ? larger(panels, 1) : 1));
+    thin->tiling.rows =
+        (Cut){s->rows, sizeCeil(s->rows, height), sized(0), height, height, .overlaps = height > 1};
+    chooseBlocks(target->costs, thin);
+    thin->groupPanels = 1;
+    thin->fetchesPanels = false;
+    thin->split = s->split == SplitMatrices ? SplitMatrices : SplitPanels;
+    s->thinner = thin;
+    s = thin;
+  }
 }
 
 ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
@@ -208,18 +257,21 @@ ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
   s.product.weights = distinctWeights(product);
   s.factorZero = factorZeroOf(s.microkernel, product);
   s.matrices = countMatrices(product, byImageRow);
-  s.rows = outputPixels(w) / s.matrices;
+  s.rows = sizeDiv(outputPixels(w), s.matrices);
   if (isPlainAxis(&w->y) && isPlainAxis(&w->x))
-    *w = (Window){1, w->channels, plainAxis(outputPixels(w)), plainAxis(1)};
+    *w = (Window){sized(1), w->channels, plainAxis(outputPixels(w)), plainAxis(sized(1))};
   if (!readsInPlace(&s))
     stageInput(&s);
   groupSteps(&s);
   s.tiling = tilingOf(target, s.microkernel, s.rows, product->columns, vectors);
-  s.columnElements = layoutSize(&s.steps) * s.microkernel->group;
+  s.packedWidth = s.tiling.panels.width;
+  s.columnElements = sizeMul(layoutSize(&s.steps), s.microkernel->group);
   if (packsAtCompileTime(product))
     packWeights(constants, target->lanes, &s);
   assert(s.packed.buffer || isFloat(product->input.element));
   chooseBlocks(target->costs, &s);
   s.split = chooseSplit(&s, threads);
+  bool oftenThin = sameSize(w->x.size, 1) && typical(s.rows) <= MostRowsOfThinProducts;
+  addThinner(target, constants->arena, oftenThin && !byImageRow, &s);
   return s;
 }

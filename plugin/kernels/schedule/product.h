@@ -20,23 +20,27 @@ typedef enum {
 // What the threads share out.
 typedef enum { SplitMatrices, SplitTiles, SplitPanels } Split;
 
-typedef struct {
+typedef struct ProductSchedule {
   Product product; // with all its pixels along one axis, if the window does not slide
   const Microkernel *microkernel;
-  int64_t factorZero;     // tiles multiply the input less this
-  int64_t matrices, rows; // no tile has rows of two matrices
+  int64_t factorZero;  // tiles multiply the input less this
+  Size matrices, rows; // no tile has rows of two matrices
   Staging staging;
-  int64_t planeStrides[4]; // of an input that is staged in planes
+  Size planeStrides[4];    // of an input that is staged in planes
   Layout rowStarts, steps; // in the input, or in its staged form
   int64_t run;             // consecutive elements of the depth, which steps take in groups
   Tiling tiling;
-  int64_t columnElements; // of packed weights
-  int64_t groupPanels, blockTiles;
-  int64_t stagedElements; // the scratch of one block
+  int64_t packedWidth; // of a panel of packed weights; a low tile takes several
+  Size columnElements; // of packed weights
+  int64_t groupPanels;
+  Size blockTiles;
+  Size stagedElements; // the scratch of one block
   bool fetchesPanels;
   Split split;
   View packed;  // no buffer if the weights are packed when the code runs
   View offsets; // what each column's sum needs if the padding is not zero
+                // What takes its place when the code runs with fewer rows than its lowest tile has.
+  const struct ProductSchedule *thinner;
 } ProductSchedule;
 
 // What a padded element, or any other that stands for zero, is as a factor.
@@ -49,7 +53,7 @@ View distinctWeights(const Product *product);
 bool packsAtCompileTime(const Product *product);
 
 // With `byImageRow`, each row of the output images is a matrix, to be computed when it is needed.
-int64_t countMatrices(const Product *product, bool byImageRow);
+Size countMatrices(const Product *product, bool byImageRow);
 
 // The panels are that many vectors wide.
 ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,

@@ -30,12 +30,12 @@ static void addMap(Scheduler *scheduler, const Kernel *kernel) {
   Schedule *s = addSchedule(scheduler, kernel, ByMap, summarizeMap(&kernel->map));
   MapSchedule *map = &s->map;
   map->columns = programRun(program, evenRun(&kernel->map.output.layout, program->size));
-  map->rows = program->size / map->columns;
+  map->rows = sizeDiv(program->size, map->columns);
   map->vectors = cutInto(map->columns, target->lanes);
-  map->stripVectors =
-      programGathers(program) ? target->costs->gatheredLines / target->lanes : map->vectors.count;
-  map->splitsRows =
-      map->rows >= (int64_t)RowsPerThread * s->threads || map->rows > map->vectors.count;
+  map->stripVectors = programGathers(program) ? sized(target->costs->gatheredLines / target->lanes)
+                                              : map->vectors.count;
+  map->splitsRows = typical(map->rows) >= (int64_t)RowsPerThread * s->threads ||
+                    typical(map->rows) > typical(map->vectors.count);
 }
 
 static Schedule *addWinograd(Scheduler *scheduler, const Kernel *kernel, Form form) {
@@ -86,13 +86,32 @@ static void addReduction(Scheduler *scheduler, const Kernel *kernel) {
   const Reduction *r = &kernel->reduction;
   ReductionSchedule *s =
       &addSchedule(scheduler, kernel, ByReduction, summarizeReduction(r))->reduction;
-  s->byColumns = r->inner > 1 || (settings->strict && isFloat(r->input.element));
+  s->byColumns = !sameSize(r->inner, 1) ||
+                 (settings->strict && isFloat(r->input.element) && r->kind != OpArgmax);
   s->strips = cutInto(r->inner, (int64_t)ReductionSums * settings->target->lanes);
-  s->splitsOuter = r->outer >= s->strips.count;
+  s->splitsOuter = typical(r->outer) >= typical(s->strips.count);
 }
 
 static void addResize(Scheduler *scheduler, const Kernel *kernel) {
   addSchedule(scheduler, kernel, ByResize, summarizeResize(&kernel->resize));
+}
+
+static void addGather(Scheduler *scheduler, const Kernel *kernel) {
+  addSchedule(scheduler, kernel, ByGather, summarizeIndexing(&kernel->indexing));
+}
+
+// Its updates must keep their order.
+static void addScatter(Scheduler *scheduler, const Kernel *kernel) {
+  addSchedule(scheduler, kernel, ByScatter, summarizeIndexing(&kernel->indexing))->threads = 1;
+}
+
+static void addSort(Scheduler *scheduler, const Kernel *kernel) {
+  addSchedule(scheduler, kernel, ByTournament, summarizeSort(&kernel->sort));
+}
+
+static void addAttention(Scheduler *scheduler, const Kernel *kernel) {
+  Schedule *s = addSchedule(scheduler, kernel, ByAttention, summarizeAttention(&kernel->attention));
+  s->attention = scheduleAttention(scheduler->settings, &kernel->attention, s->threads);
 }
 
 static void noteProducts(Forms *forms, const Kernel *kernel) {
@@ -109,7 +128,11 @@ ScheduleList scheduleKernels(const Settings *settings, const Sequence *sequence)
                                                              [KernelProduct] = addProduct,
                                                              [KernelChain] = addChain,
                                                              [KernelReduction] = addReduction,
-                                                             [KernelResize] = addResize};
+                                                             [KernelResize] = addResize,
+                                                             [KernelGather] = addGather,
+                                                             [KernelScatter] = addScatter,
+                                                             [KernelSort] = addSort,
+                                                             [KernelAttention] = addAttention};
   Scheduler scheduler = {settings, sequence->arena, sequence->constants,
                          .forms = {settings, .constants = sequence->constants}};
   for (int i = 0; i < sequence->kernels.count; i++)

@@ -2,13 +2,14 @@
 #ifndef TENSORMORPH_KERNELS_SCHEDULE_SCHEDULE_H
 #define TENSORMORPH_KERNELS_SCHEDULE_SCHEDULE_H
 
+#include "plugin/kernels/schedule/attention.h"
 #include "plugin/kernels/schedule/channelwise.h"
 #include "plugin/kernels/schedule/product.h"
 #include "plugin/kernels/schedule/winograd.h"
 
 // The elements are walked as rows of `columns`, in strips of vectors.
 typedef struct {
-  int64_t rows, columns, stripVectors;
+  Size rows, columns, stripVectors;
   Cut vectors;
   bool splitsRows; // among the threads, which otherwise split the vectors
 } MapSchedule;
@@ -27,7 +28,18 @@ typedef struct {
   bool splitsOuter; // among the threads, which otherwise split the strips
 } ReductionSchedule;
 
-typedef enum { ByMap, ByTiles, ByWinograd, ByChain, ByReduction, ByResize } Algorithm;
+typedef enum {
+  ByMap,
+  ByTiles,
+  ByWinograd,
+  ByChain,
+  ByReduction,
+  ByResize,
+  ByGather,
+  ByScatter,
+  ByTournament,
+  ByAttention,
+} Algorithm;
 
 typedef struct {
   const Kernel *kernel;
@@ -41,6 +53,7 @@ typedef struct {
     WinogradSchedule winograd;
     ChainSchedule chain;
     ReductionSchedule reduction;
+    AttentionSchedule attention;
   };
 } Schedule;
 

@@ -14,6 +14,18 @@ __attribute__((format(printf, 2, 3))) static void describeMore(Summary *summary,
   va_end(arguments);
 }
 
+// The only conversion is $, for the next of the sizes.
+static void describeSizes(Summary *summary, const char *format, const Size *sizes) {
+  for (; *format; format++) {
+    if (*format == '$' && isKnown(*sizes++))
+      describeMore(summary, "%lld", (long long)known(sizes[-1]));
+    else
+      describeMore(summary, "%c", *format == '$' ? '?' : *format);
+  }
+}
+
+static double countAsReal(Size size) { return (double)typical(size); }
+
 static void addProgram(const Program *program, Summary *summary) {
   for (int i = 0; i < program->count; i++) {
     const Term *term = &program->terms[i];
@@ -39,7 +51,7 @@ static const char *kindName(OpKind kind) {
 
 Summary summarizeMap(const Tail *map) {
   Summary summary = {.kind = plainView(&map->program) ? "copy" : "elementwise"};
-  describeMore(&summary, "%lld elements", (long long)map->program.size);
+  describeSizes(&summary, "$ elements", &map->program.size);
   addTail(map, &summary);
   return summary;
 }
@@ -47,12 +59,11 @@ Summary summarizeMap(const Tail *map) {
 Summary summarizeProduct(const Product *p) {
   const Window *w = &p->window;
   Summary summary = {.kind = kindName(p->kind),
-                     .flops = 2.0 * (double)(outputPixels(w) * p->columns) * (double)depthOf(p),
+                     .flops = 2 * countAsReal(outputPixels(w)) * countAsReal(weightCount(p)),
                      .bytes = viewBytes(&p->weights)};
-  describeMore(&summary, "%lldx%lldx%lld, %lld->%lld, %lldx%lld/%lld", (long long)w->batch,
-               (long long)w->y.outputs, (long long)w->x.outputs, (long long)w->channels,
-               (long long)p->columns, (long long)w->y.taps, (long long)w->x.taps,
-               (long long)w->x.stride);
+  describeSizes(&summary, "$x$x$, $->$, $x$/$",
+                (Size[]){w->batch, w->y.outputs, w->x.outputs, w->channels, p->columns,
+                         sized(w->y.taps), sized(w->x.taps), sized(w->x.stride)});
   addProgram(&p->input, &summary);
   addTail(&p->tail, &summary);
   return summary;
@@ -60,13 +71,13 @@ Summary summarizeProduct(const Product *p) {
 
 static Summary summarizeChannelwise(const Channelwise *op) {
   const Window *w = &op->window;
-  double taps = (double)(w->y.taps * w->x.taps * op->tail.program.size);
+  double taps = (double)(w->y.taps * w->x.taps) * countAsReal(op->tail.program.size);
   Summary summary = {.kind = kindName(op->kind),
                      .flops = op->kind == OpDepthwiseConv2d ? 2 * taps : taps,
                      .bytes = viewBytes(&op->input)};
-  describeMore(&summary, "%lldx%lldx%lld, %lld, %lldx%lld/%lld", (long long)w->batch,
-               (long long)w->y.outputs, (long long)w->x.outputs, (long long)columnsOf(op),
-               (long long)w->y.taps, (long long)w->x.taps, (long long)w->x.stride);
+  describeSizes(&summary, "$x$x$, $, $x$/$",
+                (Size[]){w->batch, w->y.outputs, w->x.outputs, sized(columnsOf(op)),
+                         sized(w->y.taps), sized(w->x.taps), sized(w->x.stride)});
   addTail(&op->tail, &summary);
   return summary;
 }
@@ -94,9 +105,9 @@ Summary summarizeChain(const Chain *chain) {
 }
 
 Summary summarizeReduction(const Reduction *r) {
-  Summary summary = {.kind = "reduce", .flops = (double)r->input.size};
-  describeMore(&summary, "%lldx%lld of %lld", (long long)r->outer, (long long)r->inner,
-               (long long)r->length);
+  Summary summary = {.kind = r->kind == OpArgmax ? "argmax" : "reduce",
+                     .flops = countAsReal(r->input.size)};
+  describeSizes(&summary, "$x$ of $", (Size[]){r->outer, r->inner, r->length});
   addProgram(&r->input, &summary);
   addTail(&r->tail, &summary);
   return summary;
@@ -104,10 +115,45 @@ Summary summarizeReduction(const Reduction *r) {
 
 Summary summarizeResize(const Resize *resize) {
   Summary summary = {.kind = "resize", .bytes = viewBytes(&resize->input)};
-  describeMore(&summary, "%lldx%lldx%lld, %lld, %s", (long long)resize->batch,
-               (long long)resize->y.outputs, (long long)resize->x.outputs,
-               (long long)resize->channels, resize->bilinear ? "bilinear" : "nearest");
+  describeSizes(&summary, resize->bilinear ? "$x$x$, $, bilinear" : "$x$x$, $, nearest",
+                (Size[]){resize->batch, resize->y.outputs, resize->x.outputs, resize->channels});
   addTail(&resize->tail, &summary);
+  return summary;
+}
+
+Summary summarizeIndexing(const Indexing *op) {
+  double moved = countAsReal(sizeMul(layoutSize(&op->indices.layout), op->columns)) *
+                 elementBytes(op->table.buffer->element);
+  Summary summary = {.kind = op->updates.buffer ? "scatter" : "gather",
+                     .bytes = moved + viewBytes(&op->indices)};
+  describeSizes(&summary, "$x$ rows of $", (Size[]){op->batch, op->count, op->columns});
+  if (op->updates.buffer)
+    summary.bytes += viewBytes(&op->updates);
+  else
+    addTail(&op->tail, &summary);
+  return summary;
+}
+
+Summary summarizeSort(const Sort *sort) {
+  enum { ComparisonsPerRound = 32 };
+  Summary summary = {.kind = "sort",
+                     .flops = countAsReal(sort->keys.size) +
+                              (ComparisonsPerRound * countAsReal(sort->tail.program.size))};
+  describeSizes(&summary, "$x$ of $", (Size[]){sort->lines, sort->count, sort->length});
+  addProgram(&sort->keys, &summary);
+  addTail(&sort->tail, &summary);
+  return summary;
+}
+
+Summary summarizeAttention(const Attention *a) {
+  Summary summary = {.kind = "attention",
+                     .flops = 2 * countAsReal(a->scores.size) * (double)(a->depth + a->width),
+                     .bytes = viewBytes(&a->values) + (a->depth > 0 ? viewBytes(&a->keys) : 0)};
+  describeSizes(&summary, "$x$x$, $->$",
+                (Size[]){a->matrices, a->rows, a->keyCount, sized(a->depth), sized(a->width)});
+  addProgram(&a->queries, &summary);
+  addProgram(&a->scores, &summary);
+  addTail(&a->tail, &summary);
   return summary;
 }
 

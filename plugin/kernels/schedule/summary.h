@@ -1,4 +1,5 @@
-// A kernel's work in figures and in words. The figures decide whether it gets threads.
+// A kernel's work in figures and in words. The figures decide whether it gets threads. They are
+// for the typical values of variable sizes, which the words show as ?.
 #ifndef TENSORMORPH_KERNELS_SCHEDULE_SUMMARY_H
 #define TENSORMORPH_KERNELS_SCHEDULE_SUMMARY_H
 
@@ -16,6 +17,9 @@ Summary summarizeProduct(const Product *product);
 Summary summarizeChain(const Chain *chain);
 Summary summarizeReduction(const Reduction *reduction);
 Summary summarizeResize(const Resize *resize);
+Summary summarizeIndexing(const Indexing *op);
+Summary summarizeSort(const Sort *sort);
+Summary summarizeAttention(const Attention *a);
 
 // A kernel with little work stays on one thread.
 int threadsFor(const Settings *settings, const Summary *summary);

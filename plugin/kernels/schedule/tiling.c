@@ -3,13 +3,17 @@
 #include <assert.h>
 #include <math.h>
 
-Tiling tilingOf(const Target *target, const Microkernel *microkernel, int64_t rows, int64_t columns,
+// Few rows are cheap whatever the panels, so variable ones are planned for at least this many.
+enum { FewestPlannedRows = 48 };
+
+Tiling tilingOf(const Target *target, const Microkernel *microkernel, Size rows, Size columns,
                 int vectors) {
   assert(vectors >= 1 && vectors <= MaxTileVectors);
   // A single row uses each vector of the panel once, straight from memory.
   int64_t height = larger(1, (target->registers - microkernel->spareRegisters - vectors) / vectors);
-  return (Tiling){cutEvenly(rows, smaller(height, MaxTileRows)),
-                  cutInto(columns, (int64_t)vectors * target->lanes)};
+  return (Tiling){
+      cutEvenly(rows, (int64_t)fmin((double)smaller(height, MaxTileRows), highestOf(rows))),
+      cutInto(columns, (int64_t)vectors * target->lanes)};
 }
 
 static double stepCycles(const Target *target, double rows, int64_t columns) {
@@ -22,18 +26,19 @@ static double stepCycles(const Target *target, double rows, int64_t columns) {
 
 static double tilingCycles(const Target *target, const Tiling *tiling) {
   const Cut *rows = &tiling->rows, *panels = &tiling->panels;
-  double height = (double)cutTotal(rows) / (double)rows->count;
-  double cycles = (double)panels->wideCount * stepCycles(target, height, panels->width);
+  double height = (double)known(rows->total) / (double)known(rows->count);
+  double cycles = (double)known(panels->wideCount) * stepCycles(target, height, panels->width);
   if (panels->narrowWidth > 0)
     cycles += stepCycles(target, height, panels->narrowWidth);
-  return cycles * (double)rows->count;
+  return cycles * (double)known(rows->count);
 }
 
 void addWidthCosts(WidthCosts *costs, const Target *target, const Microkernel *microkernel,
-                   int64_t matrices, int64_t rows, int64_t columns) {
+                   Size matrices, Size rows, Size columns) {
+  rows = sized(larger(typical(rows), (int64_t)fmin(FewestPlannedRows, highestOf(rows))));
   for (int i = 0; i < MaxTileVectors; i++) {
-    Tiling tiling = tilingOf(target, microkernel, rows, columns, i + 1);
-    costs->cycles[i] += (double)matrices * tilingCycles(target, &tiling);
+    Tiling tiling = tilingOf(target, microkernel, rows, sized(typical(columns)), i + 1);
+    costs->cycles[i] += (double)typical(matrices) * tilingCycles(target, &tiling);
   }
 }
 

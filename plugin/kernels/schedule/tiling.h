@@ -11,7 +11,7 @@ typedef struct {
 } Tiling;
 
 // The tallest tiles whose panels are that many vectors wide.
-Tiling tilingOf(const Target *target, const Microkernel *microkernel, int64_t rows, int64_t columns,
+Tiling tilingOf(const Target *target, const Microkernel *microkernel, Size rows, Size columns,
                 int vectors);
 
 // What one step of all tiles takes, for panels of each width, over one or more products.
@@ -20,7 +20,7 @@ typedef struct {
 } WidthCosts;
 
 void addWidthCosts(WidthCosts *costs, const Target *target, const Microkernel *microkernel,
-                   int64_t matrices, int64_t rows, int64_t columns);
+                   Size matrices, Size rows, Size columns);
 
 // In vectors.
 int cheapestWidth(const WidthCosts *costs);

@@ -17,17 +17,22 @@ bool allowsWinograd(const Settings *settings, const Product *p) {
 
 bool transformsSafely(const Product *p) { return staysWithin(&p->weights, 0x1p120); }
 
-int64_t countPatches(const Window *w, int outputs) {
-  return w->batch * ceilDivide(w->y.outputs, outputs) * ceilDivide(w->x.outputs, outputs);
+Size countPatches(const Window *w, int outputs) {
+  return sizeMul(w->batch,
+                 sizeMul(sizeCeil(w->y.outputs, outputs), sizeCeil(w->x.outputs, outputs)));
+}
+
+static int64_t paddedColumns(const Target *target, const Product *p) {
+  return roundUp(typical(p->columns), target->lanes);
 }
 
 static int64_t winogradElements(const Target *target, const Product *p, int outputs) {
-  return roundUp(p->columns, target->lanes) * p->window.channels * patchPoints(outputs);
+  return paddedColumns(target, p) * known(p->window.channels) * patchPoints(outputs);
 }
 
 int64_t winogradBytes(const Target *target, const Product *p, int outputs) {
   return (winogradElements(target, p, outputs) * elementBytes(ElementF32)) +
-         (p->window.channels * p->columns * elementBytes(ElementI32));
+         (known(p->window.channels) * known(p->columns) * elementBytes(ElementI32));
 }
 
 // Arithmetic and the first reading of the weights from memory overlap, but not wholly.
@@ -38,39 +43,39 @@ static double overlapped(const Costs *costs, double arithmetic, double weightEle
 
 double winogradCycles(const Target *target, const Product *p, int outputs) {
   const Costs *costs = target->costs;
-  double in = (double)p->window.channels, points = patchPoints(outputs);
-  double out = (double)roundUp(p->columns, target->lanes);
-  double rows = fmax((double)countPatches(&p->window, outputs), costs->multiplyAddLatencyCycles);
+  double in = (double)known(p->window.channels), points = patchPoints(outputs);
+  double out = (double)paddedColumns(target, p);
+  double rows =
+      fmax((double)typical(countPatches(&p->window, outputs)), costs->multiplyAddLatencyCycles);
   double point = (in * out / costs->multiplyAddsPerCycle) + (costs->transformCycles * (in + out));
   return overlapped(costs, points * rows * point / target->lanes, points * in * out);
 }
 
 double directCycles(const Target *target, const Product *p) {
-  double weights = (double)(depthOf(p) * roundUp(p->columns, target->lanes));
-  double products = weights * (double)outputPixels(&p->window);
+  double weights = (double)(typical(depthOf(p)) * paddedColumns(target, p));
+  double products = weights * (double)typical(outputPixels(&p->window));
   return overlapped(target->costs, products / target->costs->multiplyAddsPerCycle / target->lanes,
                     weights);
 }
 
 // The scratch stays small beside the tensors, unless that means reading large weights often.
-static int64_t chooseBlockTiles(const Costs *costs, const WinogradSchedule *s) {
+static int64_t mostBlockTiles(const Costs *costs, const WinogradSchedule *s) {
   const Product *p = s->product;
-  int64_t bytes = sizeof(float), patchBytes = s->points * p->window.channels * bytes;
-  int64_t tensors = (p->input.size + (outputPixels(&p->window) * p->columns)) * bytes;
+  int64_t bytes = sizeof(float), patchBytes = s->points * s->channels * bytes;
+  int64_t tensors = (typical(p->input.size) + typical(p->tail.program.size)) * bytes;
   int64_t budget =
       larger(smaller(costs->smallPatchBytes, tensors / TensorsPerBlock),
-             smaller(costs->largePatchBytes, patchBytes * p->columns * WeightFifthsPerBlock / 5));
-  int64_t most = larger(1, budget / (patchBytes * s->tiling.rows.width));
-  return cutEvenly(s->tiling.rows.count, most).width;
+             smaller(costs->largePatchBytes, patchBytes * s->columns * WeightFifthsPerBlock / 5));
+  return larger(1, budget / (patchBytes * s->tiling.rows.width));
 }
 
 // With few patches, threads split the panels, so that each reads only its part of the weights.
 // Each then transforms all inputs, which is faster than fetching them from another core's cache.
 static bool sharesPanels(const WinogradSchedule *s, int threads) {
-  int64_t tiles = s->tiling.rows.count;
-  return threads > 1 && s->blockTiles == tiles &&
+  Size tiles = s->tiling.rows.count;
+  return threads > 1 && typical(s->blockTiles) == typical(tiles) &&
          busiestShare(s->tiling.panels.count, threads) <= busiestShare(tiles, threads) &&
-         s->product->columns > ColumnsPerPatch * s->patches;
+         s->columns > ColumnsPerPatch * typical(s->patches);
 }
 
 // An odd number of cache lines, so that the points of a patch do not compete for one cache set.
@@ -82,11 +87,11 @@ static int64_t planeSize(int64_t elements) {
 static void packFilters(Constants *constants, const Target *target, WinogradSchedule *s) {
   const Product *p = s->product;
   Recipe recipe = {RecipeWinograd, .source = p->weights, .outputs = s->outputs,
-                   .panels = {p->columns, s->tiling.panels.width, target->lanes, 1, 1}};
+                   .panels = {s->columns, s->tiling.panels.width, target->lanes, 1, 1}};
   s->packed = constantFrom(constants, &recipe, ElementF32, winogradElements(target, p, s->outputs));
-  Recipe signs = {RecipeTapSigns, .source = p->weights, .panels.columns = p->columns};
-  s->signs = constantFrom(constants, &signs, ElementI32, p->window.channels * p->columns);
-  s->zeros = zeroConstant(constants, ElementF32, p->window.channels);
+  Recipe signs = {RecipeTapSigns, .source = p->weights, .panels.columns = s->columns};
+  s->signs = constantFrom(constants, &signs, ElementI32, s->channels * s->columns);
+  s->zeros = zeroConstant(constants, ElementF32, s->channels);
 }
 
 static Summary summarizeWinograd(Arena *arena, const WinogradSchedule *s) {
@@ -103,24 +108,28 @@ WinogradSchedule scheduleWinograd(const Settings *settings, Sequence *before,
                                   Summary *summary) {
   WinogradSchedule s = {.product = product,
                         .microkernel = microkernelOf(settings, product),
+                        .channels = known(product->window.channels),
+                        .columns = known(product->columns),
                         .outputs = outputs,
                         .points = patchPoints(outputs),
-                        .down = ceilDivide(product->window.y.outputs, outputs),
-                        .across = ceilDivide(product->window.x.outputs, outputs),
+                        .down = sizeCeil(product->window.y.outputs, outputs),
+                        .across = sizeCeil(product->window.x.outputs, outputs),
                         .patches = countPatches(&product->window, outputs)};
   s.tiling = tilingOf(settings->target, s.microkernel, s.patches, product->columns, vectors);
-  Shape shape = inputShape(&product->window);
+  s.tiling.rows.overlaps = false; // tiles work on scratch, so they may pass the last patch
+  Dims shape = inputShape(&product->window);
   s.input = materializeRows(before, &product->input, &shape, s.strides);
   packFilters(before->constants, settings->target, &s);
   *summary = summarizeWinograd(before->arena, &s);
 
   int threads = threadsFor(settings, summary);
-  s.blockTiles = chooseBlockTiles(settings->target->costs, &s);
+  int64_t most = mostBlockTiles(settings->target->costs, &s);
+  s.blockTiles = evenLength(s.tiling.rows.count, sized(most));
   s.splitsPanels = sharesPanels(&s, threads);
-  if (!s.splitsPanels)
-    s.blockTiles = smaller(s.blockTiles, ceilDivide(s.tiling.rows.count, threads));
-  int64_t patches = s.blockTiles * s.tiling.rows.width;
-  s.transformedPlane = planeSize(patches * product->window.channels);
+  if (!s.splitsPanels && threads > 1)
+    s.blockTiles = sizeMin(s.blockTiles, sizeCeil(s.tiling.rows.count, threads));
+  int64_t patches = (isKnown(s.blockTiles) ? known(s.blockTiles) : most) * s.tiling.rows.width;
+  s.transformedPlane = planeSize(patches * s.channels);
   s.productPlane = planeSize(patches * s.tiling.panels.width);
   return s;
 }

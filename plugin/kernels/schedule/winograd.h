@@ -14,13 +14,14 @@
 typedef struct {
   const Product *product;
   const Microkernel *microkernel;
-  int outputs, points;           // of a patch: along one side, and in all
-  int64_t down, across, patches; // in an image, and in the batch
+  int64_t channels, columns;
+  int outputs, points;        // of a patch: along one side, and in all
+  Size down, across, patches; // in an image, and in the batch
   Tiling tiling;
-  int64_t blockTiles;
+  Size blockTiles;
   bool splitsPanels; // among the threads, which otherwise split the tiles
   View input, zeros, packed, signs;
-  int64_t strides[4];                     // of the input
+  Size strides[4];                        // of the input
   int64_t transformedPlane, productPlane; // elements of scratch for each point
 } WinogradSchedule;
 
@@ -30,7 +31,7 @@ bool allowsWinograd(const Settings *settings, const Product *product);
 bool transformsSafely(const Product *product);
 
 // These are for patches with that many outputs along one side.
-int64_t countPatches(const Window *window, int outputs);
+Size countPatches(const Window *window, int outputs);
 int64_t winogradBytes(const Target *target, const Product *product, int outputs);
 double winogradCycles(const Target *target, const Product *product, int outputs);
 

@@ -30,6 +30,8 @@ def lower_quietly(
         "max-constant-growth": options.pass_options.get("max-constant-growth"),
         "weights-file": weights,
         "link-weights": True,
+        "link-runtime": True,
+        "variable-sizes": True,
         "kernel-report": report,
         "time-kernels": options.time_kernels or None,
     }

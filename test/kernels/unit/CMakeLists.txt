@@ -12,6 +12,6 @@ target_include_directories(plain_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(plain_kernels PRIVATE -UNDEBUG -O0)
 target_link_libraries(plain_kernels PUBLIC m)
 
-foreach(step view fuse schedule pack)
+foreach(step size view fuse schedule pack)
   add_unit_test(${step}-test plain_kernels ${step}_test.c)
 endforeach()

@@ -4,7 +4,7 @@
 
 static NodeList nodes;
 
-static Node *input(Shape shape) {
+static Node *input(Dims shape) {
   Node *node = ARENA_NEW(&arena, Node, 1);
   *node = (Node){.element = ElementF32,
                  .shape = shape,
@@ -12,7 +12,7 @@ static Node *input(Shape shape) {
   return node;
 }
 
-static Node *op(OpKind kind, Role role, Shape shape, Node *first, Node *second) {
+static Node *op(OpKind kind, Role role, Dims shape, Node *first, Node *second) {
   Node *node = ARENA_NEW(&arena, Node, 1);
   *node = (Node){kind,
                  role,
@@ -29,7 +29,7 @@ static Node *op(OpKind kind, Role role, Shape shape, Node *first, Node *second) 
 }
 
 static Node *sumOfRows(Node *x) {
-  Node *sum = op(OpReduceSum, RoleNest, (Shape){2, {x->shape.sizes[0], 1}}, x, NULL);
+  Node *sum = op(OpReduceSum, RoleNest, DIMS(known(x->shape.sizes[0]), 1), x, NULL);
   sum->nest = (Nest){NestReduction, .axis = 1};
   return sum;
 }
@@ -46,7 +46,7 @@ static void expectKernels(Node *result, const char *expected) {
 }
 
 static void elementwiseOpsJoinBothSidesOfANest(void) {
-  Shape shape = {2, {4, 6}};
+  Dims shape = DIMS(4, 6);
   Node *sum = sumOfRows(op(OpExp, RoleElementwise, shape, input(shape), NULL));
   op(OpAbs, RoleElementwise, sum->shape, sum, NULL); // unused
   expectKernels(op(OpLog, RoleElementwise, sum->shape, sum, NULL),
@@ -57,7 +57,7 @@ static void elementwiseOpsJoinBothSidesOfANest(void) {
 }
 
 static void nothingIsComputedTwice(void) {
-  Shape shape = {2, {4, 6}};
+  Dims shape = DIMS(4, 6);
   Node *exp = op(OpExp, RoleElementwise, shape, input(shape), NULL);
   expectKernels(op(OpSub, RoleElementwise, shape, exp, sumOfRows(exp)),
                 "map 24\n"
@@ -73,11 +73,10 @@ static void nothingIsComputedTwice(void) {
 }
 
 static void aProducerWritesIntoItsConcat(void) {
-  Shape shape = {2, {4, 3}};
+  Dims shape = DIMS(4, 3);
   Node *x = input(shape);
-  Node *concat =
-      op(OpConcat, RoleJoin, (Shape){2, {4, 6}}, x, op(OpAbs, RoleElementwise, shape, x, NULL));
-  concat->movement = (Movement){.axis = 1, .starts = (int64_t[]){0, 3}};
+  Node *concat = op(OpConcat, RoleJoin, DIMS(4, 6), x, op(OpAbs, RoleElementwise, shape, x, NULL));
+  concat->movement = (Movement){.axis = 1, .parts = (Size[]){{0}, {3}}};
   expectKernels(concat, "map 12\n"
                         "  result: %0 = x0:f32[12*1]; %1 = abs %0\n"
                         "  output: t1:f32+3[4*6, 3*1]\n"

@@ -4,7 +4,7 @@
 #include <math.h>
 
 static void expectElements(View view, const double *expected, int count) {
-  assert(elementCount(&view.buffer->shape) == count);
+  assert(sameSize(countOf(&view.buffer->shape), count));
   void *bytes = arenaZeroed(&arena, bufferBytes(view.buffer), 1);
   writeConstant(view.buffer, bytes);
   for (int i = 0; i < count; i++)

@@ -11,12 +11,17 @@ static const Schedule *scheduleOf(const Settings *settings, Product product) {
   return schedules.items[0];
 }
 
+static int64_t cutTotal(const Cut *cut) {
+  int64_t wide = known(cut->wideCount);
+  return (wide * cut->width) + ((known(cut->count) - wide) * cut->narrowWidth);
+}
+
 static void cutsCoverTheirRange(void) {
   for (int64_t total = 1; total < 40; total++) {
     for (int64_t width = 1; width < 12; width++) {
-      Cut whole = cutInto(total, width), even = cutEvenly(total, width);
+      Cut whole = cutInto(sized(total), width), even = cutEvenly(sized(total), width);
       assert(cutTotal(&whole) == total && cutTotal(&even) == total);
-      assert(even.count == whole.count && even.width <= width &&
+      assert(sameSize(even.count, whole.count) && even.width <= width &&
              even.width - even.narrowWidth == 1);
     }
   }
@@ -43,12 +48,13 @@ static void checkTiles(const Settings *settings, Product product) {
   const Target *target = settings->target;
   const ProductSchedule *s = &scheduleOf(settings, product)->product;
   int64_t rows = s->tiling.rows.width, vectors = s->tiling.panels.width / target->lanes;
-  assert(cutTotal(&s->tiling.rows) == outputPixels(&product.window));
-  assert(cutTotal(&s->tiling.panels) == product.columns);
+  assert(cutTotal(&s->tiling.rows) == known(outputPixels(&product.window)));
+  assert(cutTotal(&s->tiling.panels) == known(product.columns));
   assert(rows == 1 ||
          (rows * vectors) + vectors + s->microkernel->spareRegisters <= target->registers);
   assert(!s->microkernel->extension || hasExtension(target, s->microkernel->extension));
-  assert(s->columnElements >= depthOf(&product) && s->columnElements % s->microkernel->group == 0);
+  assert(atMost(depthOf(&product), s->columnElements) &&
+         isMultiple(s->columnElements, s->microkernel->group));
 }
 
 static void tilesFitTheRegistersOfEveryTarget(void) {
@@ -59,13 +65,13 @@ static void tilesFitTheRegistersOfEveryTarget(void) {
     Settings settings = settingsFor(targets[i]);
     for (int k = 0; k < 2 * COUNT_OF(sizes) * COUNT_OF(sizes); k++) {
       int64_t rows = sizes[k / 2 % COUNT_OF(sizes)], columns = sizes[k / 2 / COUNT_OF(sizes)];
-      checkTiles(&settings,
-                 matmulOf(counting(k % 2 ? ElementI8 : ElementF32, 9 * columns), rows, 9, columns));
+      checkTiles(&settings, matmulOf(counting(k % 2 ? ElementI8 : ElementF32, 9 * columns),
+                                     sized(rows), 9, columns));
     }
   }
 }
 
-static void expectSchedule(int64_t rows, int64_t columns, const char *expected) {
+static void expectSchedule(Size rows, int64_t columns, const char *expected) {
   Settings settings = settingsFor("avx2");
   settings.threads = 2;
   Text text = {0};
@@ -75,11 +81,11 @@ static void expectSchedule(int64_t rows, int64_t columns, const char *expected) 
 }
 
 static void threadsSplitTheLargerOperand(void) {
-  expectSchedule(12, 32, "fma, 2x2 tiles of 6x16, blocks of 2, groups of 2, input in place");
-  expectSchedule(600, 32,
+  expectSchedule(sized(12), 32, "fma, 2x2 tiles of 6x16, blocks of 2, groups of 2, input in place");
+  expectSchedule(sized(600), 32,
                  "fma, 100x2 tiles of 6x16, blocks of 100, groups of 2, input in place; 2 threads "
                  "share the tiles");
-  expectSchedule(12, 1024,
+  expectSchedule(sized(12), 1024,
                  "fma, 2x64 tiles of 6x16, blocks of 2, groups of 32, input in place; 2 threads "
                  "share the panels");
 }
@@ -87,7 +93,7 @@ static void threadsSplitTheLargerOperand(void) {
 static void productsOfOneWeightShareItsPanels(void) {
   Settings settings = settingsFor("avx2");
   View weights = counting(ElementF32, INT64_C(64) * 64);
-  Product thin = matmulOf(weights, 1, 64, 64), tall = matmulOf(weights, 600, 64, 64);
+  Product thin = matmulOf(weights, sized(1), 64, 64), tall = matmulOf(weights, sized(600), 64, 64);
   assert(scheduleOf(&settings, thin)->product.packed.buffer !=
          scheduleOf(&settings, tall)->product.packed.buffer);
   Sequence both = {&arena, .constants = &constants};
@@ -98,7 +104,14 @@ static void productsOfOneWeightShareItsPanels(void) {
   assert(schedules.items[0]->product.tiling.panels.width == 16);
 }
 
+static void fewVariableRowsGetWiderTiles(void) {
+  expectSchedule(variable("n"), 16,
+                 "fma, ?x1 tiles of 6x16, blocks of ?, groups of 1, input in place, "
+                 "2x32 below 5 rows, 1x64 below 2 rows");
+}
+
 int main(void) {
+  fewVariableRowsGetWiderTiles();
   cutsCoverTheirRange();
   theFirstMicrokernelThatAppliesWins();
   tilesFitTheRegistersOfEveryTarget();

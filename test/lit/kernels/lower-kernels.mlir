@@ -36,9 +36,10 @@ func.func @half(%x: tensor<1x2x2x1xf16>) -> tensor<1x2x2x1xf16> {
   return %c : tensor<1x2x2x1xf16>
 }
 
-// A dynamic function keeps stock lowering and MLIR's descriptors.
+// A dynamic function gets kernels too, and keeps MLIR's descriptors.
 // CHECK-LABEL: func.func @dynamic
-// CHECK-NEXT: tosa.abs
+// CHECK-NOT: tosa.abs
+// CHECK: math.absf {{.*}} : vector<8xf32>
 // LLVM: llvm.func @dynamic({{.*}}: i64) -> !llvm.struct
 func.func @dynamic(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = tosa.abs %x : (tensor<?xf32>) -> tensor<?xf32>
