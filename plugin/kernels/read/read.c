@@ -250,7 +250,8 @@ static bool usedOutside(const State *state, const Node *node, MlirValue value) {
   FOR_EACH_USE(use, value) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     if (mlirOperationGetNumResults(user) != 1 || !nodeIn(state, &state->lowered, opResult(user)) ||
-        !reaches(node, value, user) || mlirOpOperandGetOperandNumber(use) >= rowOf(user).inputCount)
+        !reaches(node, value, user) ||
+        (int)mlirOpOperandGetOperandNumber(use) >= rowOf(user).inputCount)
       return true;
   }
   return false;
