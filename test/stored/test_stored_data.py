@@ -1,6 +1,6 @@
 """What a release saved opens in every later one.
 
-Each folder here holds what that release wrote for its model.mlir. Never write these files again:
+Each folder here holds what was once written for its .mlir files. Never write these files again:
 a format that gets a new version gets a sample in a new folder.
 """
 
@@ -123,3 +123,13 @@ def test_a_library_runs(path):
     np.testing.assert_array_equal(tensormorph.load(path)(x), expected)
     total, floats = running.load(path, "abs")(np.int32([-1, 2, -3]), np.int8([1, -1, 0]))
     assert (total.tolist(), floats.tolist()) == ([2, 1, 3], [1, -1, 0])
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the stored libraries are for x86-64")
+@samples("tally.so")
+def test_a_library_with_variable_sizes_and_state_runs(path):
+    functions, x = running.load_all(path), np.ones((3, 2), "f4")
+    np.testing.assert_array_equal(functions["add"](x, x), 2 * x)
+    assert functions["peek"](np.int32([[1]])) == 8
+    functions["add"].reset()
+    assert functions["peek"](np.int32([[1]])) == 2

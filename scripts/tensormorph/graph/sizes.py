@@ -1,9 +1,12 @@
 """Sizes that vary from call to call, and the axes of the inputs that have them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from tensormorph.graph.syntax import quote
+from tensormorph.graph import attributes
+from tensormorph.graph.ir import Function
+from tensormorph.graph.syntax import quote, split_group
 from tensormorph.graph.types import DYNAMIC, Type
 
 ATTRIBUTE = "tensormorph.sizes"
@@ -12,6 +15,7 @@ ATTRIBUTE = "tensormorph.sizes"
 LARGEST = (1 << 31) - 1
 
 _TYPICAL_SIDE, _TYPICAL_LENGTH = 224, 128
+_LINEAR = re.compile(r"s(\d+)(?: \* (\d+))?(?: ([+-]) (\d+))?")
 
 
 @dataclass(frozen=True)
@@ -85,3 +89,21 @@ def attribute_text(sizes: Sequence[VariableSize], axes: Sequence[Axis]) -> str:
     ]
     entries.append(f"axes = affine_map<()[{', '.join(symbols.values())}] -> ({results})>")
     return f"{{{', '.join(entries)}}}"
+
+
+def from_attribute(function: Function) -> tuple[list[VariableSize], list[Axis]] | None:
+    """What `attribute_text` wrote, if it is there and still fits the function."""
+    if not (text := function.op.attributes.get(ATTRIBUTE)):
+        return None
+    entries = dict(entry.split(" = ", 1) for entry in split_group(text, 0)[0])
+    mapping = function.op.module.aliases.get(entries["axes"], entries["axes"])
+    forms = list(map(_LINEAR.fullmatch, split_group(mapping, mapping.index("-> (") + 3)[0]))
+    places = open_places(function.inputs)
+    if len(forms) != len(places) or not all(forms):
+        return None
+    columns = (attributes.decode(entries[key], {}) for key in ("names", "low", "high", "typical"))
+    sizes, axes = [VariableSize(*row) for row in zip(*columns, strict=True)], []
+    for place, form in zip(places, filter(None, forms), strict=True):
+        offset = int(form[3] + form[4]) if form[3] else 0
+        axes.append(Axis(*place, sizes[int(form[1])].name, int(form[2] or 1), offset))
+    return sizes, axes

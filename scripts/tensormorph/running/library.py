@@ -54,8 +54,6 @@ class CompiledFunction:
         self.signature = description
         self.library = library
         self._contexts, self._index = contexts, index
-        self._entry = library[description.symbol]
-        self._entry.restype = None
         self._take_error = getattr(library, description.error_symbol, None)
         if self._take_error:
             self._take_error.restype = ctypes.c_char_p
@@ -206,7 +204,9 @@ class CompiledFunction:
             else np.ctypeslib.as_ctypes_type(array.dtype)(array.item())
             for value, array in zip(types, [*inputs, *outputs], strict=True)
         ]
-        return functools.partial(self._entry, *arguments)
+        entry = self.library[self.signature.symbol]
+        entry.restype = None
+        return functools.partial(entry, *arguments)
 
     def _in_own_context(
         self, contexts: Contexts, inputs: Sequence[Array], outputs: Sequence[Array]

@@ -17,7 +17,6 @@ _ON_NUMBERS: dict[str, Callable[..., Any]] = {
     "arith.minsi": min,
     "arith.index_cast": int,
     "tensor.from_elements": lambda *elements: elements,
-    "tensor.dim": operator.getitem,  # What is known of an argument is its shape.
 }
 _NEEDS_ITS_TYPES = ("tosa.yield", "tosa.while_loop", "tosa.cond_if")
 
@@ -56,20 +55,24 @@ def pin(function: Function, shapes: list[tuple[int, ...]]) -> None:
     static: dict[Value, Value] = {}
     for index, (loose, shape) in enumerate(zip(function.body.arguments, shapes, strict=True)):
         if not loose.type.is_static:
-            known[loose] = shape
             function.body.arguments[index] = argument = fresh(replace(loose.type, shape=shape))
             ops.append(Op(module, "tensor.cast", [argument], [loose]))
-            static |= {loose: argument} if all(shape) else {}  # TOSA has no empty tensors.
+            static[loose] = argument
     for op in function.body.ops:
         ops.append(op)
         if op.name == "arith.constant" and op.results[0].type.element == "index":
             known[op.results[0]] = op.attribute("value")
+        elif op.name == "tensor.cast" and op.operands[0] in static:
+            static[op.results[0]] = static[op.operands[0]]
+        elif op.name == "tensor.dim" and op.operands[0] in static and op.operands[1] in known:
+            known[op.results[0]] = static[op.operands[0]].type.shape[known[op.operands[1]]]
         elif op.name in _ON_NUMBERS and all(known.get(x) is not None for x in op.operands):
             known[op.results[0]] = _ON_NUMBERS[op.name](*map(known.get, op.operands))
         elif op.results and (result := _static_result(op, known)):
             static[op.results[0]] = result
             ops.append(Op(module, "tensor.cast", op.results[:1], [result]))
     function.body.ops = ops
+    static = {old: new for old, new in static.items() if new.type.size}  # TOSA has no empty ones.
     for op in function.walk():
         if op.name.startswith("tosa.") and op.name not in _NEEDS_ITS_TYPES:
             op.operands = [static.get(operand, operand) for operand in op.operands]

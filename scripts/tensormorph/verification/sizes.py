@@ -9,7 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from tensormorph.graph import Function, Type
 from tensormorph.graph.interface import Interface
-from tensormorph.graph.sizes import Axis, VariableSize, open_places, typical_length, with_sizes
+from tensormorph.graph.sizes import (
+    Axis,
+    VariableSize,
+    from_attribute,
+    open_places,
+    typical_length,
+    with_sizes,
+)
 
 Values = Mapping[str, int]
 
@@ -24,11 +31,12 @@ def _distinct(candidates: Iterable[Values]) -> Iterator[Values]:
 class Sizes:
     def __init__(self, function: Function) -> None:
         self._declared, interface = function.inputs, Interface.of(function)
-        known = {(axis.input, axis.index): axis for axis in interface.axes}
-        named = {size.name: size for size in interface.sizes}
+        sizes, axes = from_attribute(function) or (interface.sizes, interface.axes)
+        known = {(axis.input, axis.index): axis for axis in axes}
+        named = {size.name: size for size in sizes}
         self._axes = []
         for number, index in open_places(self._declared):
-            # Nothing relates the axes of a TOSA file. Those at one place most likely agree.
+            # A TOSA file need not relate its axes. Those at one place most likely agree.
             axis = known.get((number, index)) or Axis(number, index, f"axis {index}")
             typical = typical_length(index, len(self._declared[number].shape))
             named.setdefault(axis.size, VariableSize(axis.size, typical=typical))
@@ -63,10 +71,11 @@ class Sizes:
         )
 
     def smallest(self, typical: Values) -> Iterator[Values]:
-        return _distinct(
+        candidates = (
             self._values(min(1 << step >> 1, value) for value in typical.values())
             for step in range(_STEPS + 1)
         )
+        return _distinct(each for each in candidates if each != typical)
 
     def others(self, typical: Values) -> Iterator[Values]:
         """At best all different, and no multiple of a vector's length."""

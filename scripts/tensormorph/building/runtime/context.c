@@ -43,18 +43,16 @@ typedef tensormorph_context Context;
 static _Thread_local Context *running;
 static void *_Atomic defaultState; // For calls without a context.
 
-static size_t stateSize(void) { return &stateBytes ? (size_t)stateBytes : 0; }
-
 // Fresh pages are zero, and take no memory until they are written.
 static void *newState(void) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-  void *pages = stateSize() ? mmap(NULL, stateSize(), PROT_READ | PROT_WRITE, flags, -1, 0) : NULL;
+  void *pages = stateBytes ? mmap(NULL, stateBytes, PROT_READ | PROT_WRITE, flags, -1, 0) : NULL;
   return pages == MAP_FAILED ? NULL : pages;
 }
 
 static void freeState(void *state) {
   if (state)
-    munmap(state, stateSize());
+    munmap(state, stateBytes);
 }
 
 __attribute__((destructor)) static void freeDefaultState(void) {
@@ -71,7 +69,7 @@ void *currentState(void) {
   if (running)
     return running->state;
   void *state = defaultState;
-  if (state || !stateSize())
+  if (state || !stateBytes)
     return state;
   void *fresh = newState();
   if (!fresh)
@@ -135,7 +133,7 @@ Context *tensormorph_context_create(void) {
   context->sizes = calloc(axes, sizeof(int64_t));
   context->arguments = (void **)calloc(ports, sizeof(void *));
   context->descriptors = calloc(DescriptorHead * ports + 2 * axes, sizeof(Word));
-  if ((stateSize() && !context->state) || !context->buffers || !context->sizes ||
+  if ((stateBytes && !context->state) || !context->buffers || !context->sizes ||
       !context->arguments || !context->descriptors) {
     tensormorph_context_destroy(context);
     return NULL;
@@ -150,7 +148,7 @@ void tensormorph_context_reset(Context *context) {
     freeState(context->state);
     context->state = fresh;
   } else if (context->state) {
-    memset(context->state, 0, stateSize());
+    memset(context->state, 0, stateBytes);
   }
 }
 
@@ -365,7 +363,7 @@ const char *tensormorph_context_status_text(const Context *context) {
   return context ? context->text : "there is no memory for a context";
 }
 
-int64_t tensormorph_state_size(void) { return (int64_t)stateSize(); }
+int64_t tensormorph_state_size(void) { return stateBytes; }
 
 static void setAll(Context *context, int function, const int64_t *inputSizes, void *const *data) {
   if (context->function != &library.functions[function])

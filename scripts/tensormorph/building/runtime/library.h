@@ -35,7 +35,7 @@ typedef struct {
 extern const Library library __asm__("tensormorph.library");
 
 // Compiled code defines the first, and calls the others.
-extern const int64_t stateBytes __asm__("tensormorph.state_bytes") __attribute__((weak));
+extern const int64_t stateBytes __asm__("tensormorph.state_bytes");
 void *currentState(void) __asm__("tensormorph.state");
 _Noreturn void exhausted(void) __asm__("tensormorph.exhausted");
 #pragma GCC visibility pop

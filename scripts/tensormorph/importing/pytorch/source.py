@@ -15,7 +15,8 @@ from torch.utils._pytree import tree_flatten_with_path, tree_leaves, tree_unflat
 
 from tensormorph.graph import Array, interface
 from tensormorph.importing.pytorch import dims, exporting, reader, state
-from tensormorph.importing.pytorch.values import known, spec_of, to_numpy, to_torch
+from tensormorph.importing.pytorch.symbolic import spec_of
+from tensormorph.importing.pytorch.values import known, to_numpy, to_torch
 from tensormorph.importing.source import Request, Source
 from tensormorph.importing.spellings.fourier import Complex
 from tensormorph.importing.spellings.tensor import Tensor, constant

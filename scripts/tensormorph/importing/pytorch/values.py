@@ -1,27 +1,17 @@
-"""PyTorch's tensors, types and sizes in NumPy's and SymPy's terms."""
+"""PyTorch's tensors and types in NumPy's terms."""
 
 import contextlib
 import functools
 from typing import Any
 
 import numpy as np
-import sympy
 import torch
 
 from tensormorph.graph import Array
 from tensormorph.graph.types import numpy_type
 from tensormorph.importing.refusals import UnsupportedError
-from tensormorph.importing.spellings import sizes
 from tensormorph.importing.spellings.fourier import Complex
-from tensormorph.importing.spellings.program import current
 from tensormorph.importing.spellings.tensor import DType, Tensor, constant
-
-_SIZE_FUNCTIONS = {
-    "FloorDiv": sizes.quotient,
-    "Max": sizes.larger,
-    "Min": sizes.smaller,
-    **dict.fromkeys(("Mod", "PythonMod"), lambda a, b: a - sizes.quotient(a, b) * b),
-}
 
 
 @functools.cache
@@ -69,26 +59,8 @@ def depends_on_data(value: Any) -> bool:
     return any(symbol.name.startswith(("u", "zuf")) for symbol in symbols)
 
 
-def size_of(size: int | torch.SymInt) -> sizes.Size:
-    if isinstance(size, int):
-        return size
-    if depends_on_data(size):
+def size_of(size: int | torch.SymInt) -> int:
+    """For one that is no function of the inputs' shapes. `symbolic` has the others."""
+    if not isinstance(size, int):
         raise UnsupportedError("the shape of its result depends on the data")
-    settled = size.node.expr.xreplace(current().foreign_sizes)
-    return sizes.simplified(
-        settled.replace(
-            lambda part: (
-                isinstance(part, sympy.Basic)
-                and type(part).__module__.startswith("torch")
-                and type(part).__name__ in _SIZE_FUNCTIONS
-            ),
-            lambda part: functools.reduce(_SIZE_FUNCTIONS[type(part).__name__], part.args),
-        )
-    )
-
-
-def spec_of(value: torch.Tensor) -> Tensor:
-    """The shape and type of a traced tensor."""
-    if value.layout != torch.strided:
-        raise UnsupportedError("sparse tensors are not supported")
-    return Tensor(tuple(map(size_of, value.shape)), dtype_of(value.dtype))
+    return size
