@@ -11,6 +11,7 @@ import importlib
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from tensormorph import __version__
@@ -57,6 +58,10 @@ def _fail(message: object) -> int:
     return EXIT_ERROR
 
 
+def _warning_line(message: Warning | str, *_: object, **__: object) -> str:
+    return f"tensormorph: warning: {message}\n"
+
+
 def _collect_less_often() -> None:
     """Going over PyTorch's objects, while it loads and again at the exit, takes over a second."""
     gc.set_threshold(100_000)
@@ -67,6 +72,7 @@ def main(words: Sequence[str] | None = None) -> int:
     if words is None:
         words = sys.argv[1:]
         _collect_less_often()
+        warnings.formatwarning = _warning_line
     # Unwind as for Ctrl-C, so that no scratch folder is left behind.
     previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
