@@ -164,6 +164,8 @@ static void readAttention(const Reading *r, Node *node) {
   if (!scores || scores->role == RoleForeign || !sameSize(sizeOf(scores), sizeOf(weights)) ||
       !sameSize(lastSize(scores), lastSize(weights)))
     return;
+  while (keepsOrder(scores))
+    scores = scores->inputs[0];
   node->inputs[NestInput] = scores;
   node->nest.kind = NestAttention;
   node->nest.emptyRows = softmax.emptyRows;
