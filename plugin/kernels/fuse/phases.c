@@ -15,7 +15,8 @@ static Phase phaseOf(const Axis *whole, int64_t remainder) {
        end = sizeAdd(outputs, reach);
   int64_t begin = reach - (taps - 1), first = larger(begin, 0);
   int64_t after = larger(known(sizeSub(end, whole->size)), 0);
-  return (Phase){{sizeSub(end, after + first), outputs, taps, 1, 1, first - begin, after},
+  Size size = sizeSub(end, after + first);
+  return (Phase){{begin < 0 ? sizeMax(size, 0) : size, outputs, taps, 1, 1, first - begin, after},
                  first,
                  firstTap + ((taps - 1) * stride)};
 }

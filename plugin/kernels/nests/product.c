@@ -54,11 +54,8 @@ static void planFetches(Emitter *e, const ProductSchedule *s, const Cursor *at, 
     tile->laterPanel = fetchShare(e, displaced(tile->right, s->groupPanels * count), count,
                                   minus(e, rows->number, at->tiles.begin), s->blockTiles);
   }
-  Size depth = depthOf(&s->product);
-  bool denseRows = s->rowStarts.count == 1 && sameSize(s->rowStarts.digits[0].stride, depth);
-  if (e->parts > 1 && s->staging == InPlace && denseRows && !atMost(rows->cut.count, 1) &&
-      isKnown(depth)) {
-    int64_t count = tile->rows * known(depth);
+  if (s->fetchesRows) {
+    int64_t count = tile->rows * known(innermostDigit(&s->rowStarts).stride);
     tile->laterRows = fetchShare(e, displaced(tile->left[0], count), count,
                                  minus(e, panel->number, at->panels.begin), sized(s->groupPanels));
   }

@@ -138,11 +138,11 @@ bool readConv3d(const Reading *r, Node *node) {
   return isFloat(node->element) || weights->role == RoleConstant;
 }
 
-// Each phase of a variable size needs a known padding, and some input.
+// Each phase of a variable size needs a known padding.
 static bool spreadsEvenly(const Axis *axis) {
   Size reach = sizeAdd(sizeMul(sizeSub(axis->size, 1), axis->stride), axis->taps);
   return (isKnown(axis->size) && isKnown(axis->outputs)) ||
-         (axis->before <= 0 && sameSize(axis->outputs, sizeAdd(reach, axis->before + axis->after)));
+         sameSize(axis->outputs, sizeAdd(reach, axis->before + axis->after));
 }
 
 bool readTransposed(const Reading *r, Node *node) {

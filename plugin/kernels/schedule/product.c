@@ -6,6 +6,9 @@
 // The scratch of a block with cached weights is at most this part of the kernel's tensors.
 enum { TensorsPerStage = 5 };
 
+// So many repay reading the weights again.
+enum { FewestBlockTiles = 96 };
+
 // For variable rows. A product that typically has more than so many is seldom thin.
 enum { MostBlockTiles = 1024, MostRowsOfThinProducts = 2048 };
 
@@ -117,13 +120,28 @@ static Window typicalWindow(const ProductSchedule *s) {
   return w;
 }
 
+// From one row to the next, if they lie one after the other with no gaps. Else zero.
+static int64_t denseRowBytes(const ProductSchedule *s) {
+  Size stride = innermostDigit(&s->rowStarts).stride;
+  bool dense = s->staging == InPlace && s->rowStarts.count == 1 && s->steps.count == 1 &&
+               isContiguous(&s->steps) && isKnown(layoutSize(&s->steps)) && isKnown(stride) &&
+               known(stride) > 0 && atMost(stride, depthOf(&s->product));
+  return dense ? known(stride) * elementBytes(s->product.input.element) : 0;
+}
+
 // Weights that stay cached allow small blocks, which keep the scratch small beside the tensors.
 // Others are read again for each block.
 static Size chooseBlockTiles(const Costs *costs, const ProductSchedule *s, int64_t weightBytes) {
   const Product *p = &s->product;
   Size tiles = s->tiling.rows.count;
-  if (s->staging == InPlace)
-    return tiles;
+  if (s->staging == InPlace) {
+    int64_t tileBytes =
+        typical(sizeMul(depthOf(p), s->tiling.rows.width)) * elementBytes(p->input.element);
+    bool rereads = !atMost(s->tiling.panels.count, s->groupPanels) && s->packed.buffer;
+    return rereads ? evenLength(tiles,
+                                sized(larger(FewestBlockTiles, costs->inputBlockBytes / tileBytes)))
+                   : tiles;
+  }
   int64_t tensors = (typical(p->input.size) * elementBytes(p->input.element)) +
                     (typical(p->tail.program.size) * elementBytes(p->tail.program.element));
   bool cached = s->packed.buffer && weightBytes <= costs->cachedWeightBytes;
@@ -212,6 +230,14 @@ static void chooseBlocks(const Costs *costs, ProductSchedule *s) {
                      !atMost(s->blockTiles, 1) && !atMost(panels->count, s->groupPanels);
 }
 
+// Rows come from afar if another thread wrote them, or if they are too many for the cache.
+static bool fetchesRows(const Costs *costs, const ProductSchedule *s, int threads) {
+  int64_t bytes = denseRowBytes(s);
+  return bytes > 0 && !atMost(s->tiling.rows.count, 1) &&
+         (threads > 1 ||
+          (bytes <= costs->fetchedRowBytes && bytes * typical(s->rows) > costs->cachedInputBytes));
+}
+
 // Threads share whatever keeps them evenly busy.
 static Split chooseSplit(const ProductSchedule *s, int threads) {
   double byTiles = busiestShare(s->tiling.rows.count, threads);
@@ -242,7 +268,7 @@ static void addThinner(const Target *target, Arena *arena, bool oftenThin, Produ
         (Cut){s->rows, sizeCeil(s->rows, height), sized(0), height, height, .overlaps = height > 1};
     chooseBlocks(target->costs, thin);
     thin->groupPanels = 1;
-    thin->fetchesPanels = false;
+    thin->fetchesPanels = thin->fetchesRows = false;
     thin->split = s->split == SplitMatrices ? SplitMatrices : SplitPanels;
     s->thinner = thin;
     s = thin;
@@ -271,6 +297,7 @@ ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
   assert(s.packed.buffer || isFloat(product->input.element));
   chooseBlocks(target->costs, &s);
   s.split = chooseSplit(&s, threads);
+  s.fetchesRows = fetchesRows(target->costs, &s, threads);
   bool oftenThin = sameSize(w->x.size, 1) && typical(s.rows) <= MostRowsOfThinProducts;
   addThinner(target, constants->arena, oftenThin && !byImageRow, &s);
   return s;

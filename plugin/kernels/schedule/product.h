@@ -34,8 +34,8 @@ typedef struct ProductSchedule {
   Size columnElements; // of packed weights
   int64_t groupPanels;
   Size blockTiles;
-  Size stagedElements; // the scratch of one block
-  bool fetchesPanels;
+  Size stagedElements;             // the scratch of one block
+  bool fetchesPanels, fetchesRows; // for the next group, and for the next tile
   Split split;
   View packed;  // no buffer if the weights are packed when the code runs
   View offsets; // what each column's sum needs if the padding is not zero

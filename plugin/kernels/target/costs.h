@@ -26,6 +26,11 @@ typedef struct {
   int64_t cachedWeightBytes;                // weights that survive from one block to the next
   int64_t smallStageBytes, largeStageBytes; // staged input, with weights that do and that do not
   int64_t smallPatchBytes, largePatchBytes; // Winograd's transformed input, likewise
+  int64_t cachedInputBytes; // input in place that survives from one group to the next
+  int64_t fetchedRowBytes;  // the longest rows that a tile fetches for the next one
+
+  // A share of the last-level cache: input in place that every group of panels meets.
+  int64_t inputBlockBytes;
 
   // A chain reads its weights again for each row, and its tiles are no wider than a row.
   int64_t smallestChainedBytes, largestChainWeightBytes, narrowestChainPixels;
