@@ -16,7 +16,10 @@ def _pytorch():
     from tensormorph.importing.pytorch import reader, table
 
     def ops(rows):
-        return [name.split(".")[name.startswith(("prims.", "quantized_"))] for name in rows]
+        return [
+            name.split(".")[name.startswith(("prims.", "quantized_", "tensormorph."))]
+            for name in rows
+        ]
 
     assert reader  # Importing it fills the tables.
     return _table("Operands", {"Real": ops(table.ROWS), "Complex": ops(table.COMPLEX_ROWS)})

@@ -14,6 +14,7 @@ from torch.fx.node import map_arg
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from tensormorph.importing.pytorch import ops, symbolic, table
+from tensormorph.importing.pytorch.ops.recurrent_ops import NAMESPACE, TWINS
 from tensormorph.importing.pytorch.symbolic import size_of, spec_of
 from tensormorph.importing.pytorch.table import Op, Operands, Row
 from tensormorph.importing.pytorch.values import depends_on_data, dtype_of, known
@@ -79,7 +80,7 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
             and torch.Tag.nondeterministic_seeded not in op.tags
         )
         or op in ops.ALWAYS_DECOMPOSED
-    }
+    } | {op: functools.partial(twin) for op, twin in TWINS.items()}
 
 
 def _layer(node: Node) -> str:
@@ -211,6 +212,7 @@ class Reader:
             zip(module.graph.find_nodes(op="placeholder"), inputs, strict=True)
         )
         for guard in symbolic.guards_of(module) if is_outermost else ():
+            self.writer.program.place = "a guard of torch.export"
             with self.writer.refusals.collecting("a guard", "the inputs"):
                 symbolic.require(guard)
         for node in module.graph.nodes:
@@ -230,7 +232,8 @@ class Reader:
         if node.target is operator.getitem:
             return Reader._name(node.args[0])
         is_aten = isinstance(node.target, torch._ops.OpOverload)
-        return str(node.target.overloadpacket if is_aten else node.target.__name__)
+        name = str(node.target.overloadpacket if is_aten else node.target.__name__)
+        return name.replace(f"{NAMESPACE}.", "aten.")
 
     @staticmethod
     def _stand_in(node: Node) -> Any:

@@ -44,7 +44,7 @@ def _remainder(a: Size, b: Size) -> Size:
 
 
 # Of whole numbers. A truth value is 1 or 0.
-_FUNCTIONS: dict[str, Callable[..., Size]] = {
+_FUNCTIONS: dict[str, Any] = {
     "Add": lambda *parts: sum(parts),
     "Mul": lambda *parts: math.prod(parts),
     "Identity": lambda a: a,

@@ -24,6 +24,7 @@ class _Facts:
     """Lower bounds, of expressions that have no constant term."""
     required: set[tuple[str, Size]] = field(default_factory=set)
     waiting: list[tuple[str, Size, Size, str]] = field(default_factory=list)
+    """Each comparison, with the text of its assertion after the operand."""
     depth: int = 0
 
 
@@ -126,11 +127,10 @@ def chosen(condition: Size, a: Size, b: Size) -> Size:
 def _write_waiting() -> None:
     facts, program = _facts(), current()
     while facts.waiting and not facts.depth:
-        predicate, a, b, message = facts.waiting.pop(0)
+        predicate, a, b, text = facts.waiting.pop(0)
         left, right = program.index(a).name, program.index(b).name
         [holds] = program.statement(f"arith.cmpi {predicate}, {left}, {right} : index", ["i1"])
         # Among the writes, because they are all that is kept without having a user.
-        text = quote(message).replace("%", r"\25")
         program._writes.append(f"cf.assert {holds.name}, {text}")
 
 
@@ -158,7 +158,8 @@ def _require(predicate: str, a: Size, b: Size, message: str) -> None:
         raise UnsupportedError(message)
     if (key := (predicate, simplified(b - a))) not in facts.required:
         facts.required.add(key)
-        facts.waiting.append((predicate, a, b, f"{message} (at {current().place})"))
+        text = f"{quote(message)} loc({quote(current().place)})".replace("%", r"\25")
+        facts.waiting.append((predicate, a, b, text))
         _write_waiting()
     assume(a, b)
     if predicate == "eq":

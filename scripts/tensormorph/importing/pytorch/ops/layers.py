@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tensormorph.importing.pytorch.ops.recurrent_ops import TWINS
 from tensormorph.importing.pytorch.table import Op, Operands, add_rows, spells
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import (
@@ -215,7 +216,7 @@ def _recurrent_layer(
     return recurrence.run(cell, inputs, state, backwards=backwards)
 
 
-@spells("lstm.input gru.input rnn_tanh.input rnn_relu.input")
+@spells(" ".join(map(str, TWINS.values())))
 def _recurrent(
     op: Op, x: Tensor, initial: Any, weights: list[Tensor], *options: Any
 ) -> list[Tensor]:
