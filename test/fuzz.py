@@ -1,12 +1,24 @@
 """The long mode of the random-graph tests: .venv/bin/python test/fuzz.py rewrites --graphs 10000"""
 
 import argparse
+import os
 import sys
 
-from support.campaign import decided_share, kernel_plan, rewrite_plan, rule_names, run_plan
+from support.campaign import (
+    decided_share,
+    kernel_plan,
+    rewrite_plan,
+    rule_names,
+    run_plan,
+    variable_plan,
+)
 
 # The plan, its default number of graphs, and how many share one run of the tools.
-TARGETS = {"rewrites": (rewrite_plan, 10_000, 500), "kernels": (kernel_plan, 1000, 25)}
+TARGETS = {
+    "rewrites": (rewrite_plan, 10_000, 500),
+    "kernels": (kernel_plan, 1000, 25),
+    "variable": (variable_plan, 1000, 25),
+}
 
 
 def main():
@@ -14,6 +26,7 @@ def main():
     parser.add_argument("target", choices=TARGETS)
     parser.add_argument("--graphs", type=int, help="default: 10,000 rewritten or 1,000 compiled")
     parser.add_argument("--seed", type=int, default=100_000, help="of the first graph")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="processes")
     options = parser.parse_args()
     make_plan, default_graphs, batch = TARGETS[options.target]
     seeds = range(options.seed, options.seed + (options.graphs or default_graphs))
@@ -27,7 +40,7 @@ def main():
             print(f"{outcome.graphs} of {len(seeds)} graphs", end="\r", file=sys.stderr)
 
     plan = make_plan()
-    outcome = run_plan(plan, seeds, batch, show)
+    outcome = run_plan(plan, seeds, batch, show, options.jobs)
     idle = sorted(rule_names() - set(outcome.seen)) if options.target == "rewrites" else []
     for name, count in [*outcome.seen.most_common(), *((name, 0) for name in idle)]:
         print(f"{count:8} {name}")

@@ -7,10 +7,12 @@ import pytest
 from kernel_layers import sample
 
 from support.builds import is_sanitized
-from support.campaign import options_plan, run_plan, target_plan
+from support.campaign import context_sample, descriptor_sample, options_plan, run_plan, target_plan
 from support.every_target import TARGETS, TargetCheck, assert_right_on
 from support.motifs.kernels import integer_sample
 from support.processors import PORTABLE, SSE2_ONLY
+from support.shrink import failure_report
+from support.variable_calls import ContextCheck, DescriptorCheck
 from tensormorph.support import toolchain
 
 # Of the whole of `kernel_plan`, of which each test takes its rows' share.
@@ -46,6 +48,28 @@ def test_kernels_match_the_interpreter_on(target):
 )
 def test_kernels_match_the_interpreter_with(row):
     assert_plan_holds([options_plan()[row]], 20_000 + 1000 * row)
+
+
+def assert_all_right(check, samples):
+    report = failure_report(check, list(samples))
+    assert not report, report
+    assert check.tally.decided_share > 0.5
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_variable_sizes_and_state_on(target):
+    first = 3 * TARGETS.index(target)
+    assert_all_right(ContextCheck(target), map(context_sample, range(first, first + 3)))
+
+
+@pytest.mark.sanitized
+def test_variable_sizes_and_state_with_threads():
+    first = 200 if is_sanitized() else 100
+    assert_all_right(ContextCheck("host", threads=3), map(context_sample, range(first, first + 11)))
+
+
+def test_variable_sizes_through_the_bare_plugin():
+    assert_all_right(DescriptorCheck("host"), map(descriptor_sample, range(7)))
 
 
 def test_no_target_of_the_plugin_is_left_out():

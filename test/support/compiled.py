@@ -1,6 +1,7 @@
 """Compares compiled code with the interpreter, many functions to one compile."""
 
 import json
+import warnings
 from collections import Counter
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from support.interpreter import Interpreter
 from support.samples import Tally, difference, functions_of, generic_text, isolating_errors, joined
 from support.slack import Freedom
 from tensormorph import building, stock
+from tensormorph.building.kernels import ScalarLoopsWarning
 from tensormorph.support.files import scratch_folder
 
 
@@ -84,7 +86,8 @@ class KernelCheck(CompiledCheck):
 
     def compile(self, source, library):
         report = library.with_suffix(".json")
-        self.build(source, library, replace(self.options, kernel_report=report))
+        with warnings.catch_warnings(action="ignore", category=ScalarLoopsWarning):
+            self.build(source, library, replace(self.options, kernel_report=report))
         functions = json.loads(report.read_text())["functions"]
         self.seen.update(kernel["kind"] for function in functions for kernel in function["kernels"])
 

@@ -1,5 +1,6 @@
 """Runs a parsed function on NumPy arrays. It shares no code with the plugin or with MLIR."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from support.elements import narrow
 from support.operators import OPERATORS, Step, clip
 from support.slack import Freedom, slack_of, with_overflow
+from support.upstream import MARK, UPSTREAM_OPS, marked_call, result_shape
 from tensormorph.graph import DYNAMIC
 from tensormorph.support.errors import TensorMorphError
 
-TERMINATORS = ("func.return", "tosa.yield")
+TERMINATORS = ("func.return", "tosa.yield", "scf.yield", "scf.condition", "tensor.yield")
 UPSTREAM = ("arith.divf", "math.log1p", "math.roundeven", "math.sqrt", "math.trunc")
 EXACT = Freedom()
 
@@ -32,6 +34,17 @@ class Tensor(NamedTuple):
         return Tensor(values, np.zeros(values.shape))
 
 
+@lru_cache(maxsize=1)
+def initial_values(module):
+    return {
+        op.attribute("sym_name"): Tensor.exact(
+            narrow(op.attribute("initial_value"), op.attribute("type"))
+        )
+        for op in module.op.regions[0][0].ops
+        if op.name == "tosa.variable" and "initial_value" in op.attributes
+    }
+
+
 class Interpreter:
     """With `fused`, it is a back end that reads the fused-activation attributes."""
 
@@ -46,13 +59,7 @@ class Interpreter:
 
         Variables keep their values from one call to the next.
         """
-        self.variables = self.variables or {
-            op.attribute("sym_name"): Tensor.exact(
-                narrow(op.attribute("initial_value"), op.attribute("type"))
-            )
-            for op in function.op.module.op.regions[0][0].ops
-            if op.name == "tosa.variable" and "initial_value" in op.attributes
-        }
+        self.variables = self.variables or dict(initial_values(function.op.module))
         arguments = zip(inputs, function.body.arguments, strict=True)
         with np.errstate(all="ignore"):
             tensors = [Tensor.exact(narrow(x, value.type.storage)) for x, value in arguments]
@@ -93,13 +100,22 @@ class Interpreter:
 
     def evaluate(self, op, operands):
         if op.is_constant:
-            return [self.constant(op)]
+            return [self.known.get(op.results[0]) or self.constant(op)]
         name = op.name.partition(".")[2] if op.name in UPSTREAM else op.name.removeprefix("tosa.")
         if name in OPERATORS:
             return self.operator(name, op, operands)
+        if op.name in UPSTREAM_OPS:
+            try:
+                return [Tensor(*UPSTREAM_OPS[op.name](op, *operands))]
+            except (ValueError, IndexError) as error:
+                raise InvalidGraphError(f"{op.name}: {error}") from error
+        if op.name.startswith("scf.") or op.name in ("tensor.generate", "cf.assert"):
+            return self.control(op, operands)
         match op.name:
             case "tensor.cast":
                 return operands
+            case "func.call" if MARK in op.attributes:
+                return [Tensor(*marked_call(op, *operands))]
             case "func.call":
                 callee = op.module.function(op.attribute("callee").removeprefix("@"))
                 if callee.has_body:
@@ -116,6 +132,30 @@ class Interpreter:
             case "tosa.variable_write":
                 self.variables[op.attribute("name")] = operands[0]
                 return []
+        raise UnsupportedError(op.name)
+
+    def control(self, op, operands):
+        match op.name:
+            case "cf.assert":
+                if not operands[0].values:
+                    raise InvalidGraphError(op.attribute("msg"))
+                return []
+            case "scf.if":
+                return self.run_region(op.regions[0 if operands[0].values else 1], [])
+            case "scf.for":
+                state = operands[3:]
+                for count in range(*(int(x.values) for x in operands[:3])):
+                    state = self.run_region(op.regions[0], [Tensor.exact(np.array(count)), *state])
+                return state
+            case "scf.while":
+                while (tested := self.run_region(op.regions[0], operands))[0].values:
+                    operands = self.run_region(op.regions[1], tested[1:])
+                return tested[1:]
+            case "tensor.generate":
+                shape = result_shape(op, operands)
+                places = ([Tensor.exact(np.array(i)) for i in at] for at in np.ndindex(*shape))
+                elements = [self.run_region(op.regions[0], at)[0].values for at in places]
+                return [Tensor.exact(narrow(elements, op.results[0].type.storage).reshape(shape))]
         raise UnsupportedError(op.name)
 
     @staticmethod

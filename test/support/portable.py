@@ -4,8 +4,12 @@ The spellings follow the pseudocode of Intel's manual.
 """
 
 import re
+from contextlib import contextmanager
+from dataclasses import replace
+from unittest import mock
 
-from tensormorph.support import toolchain
+from tensormorph.building import linker
+from tensormorph.support import targets, toolchain
 
 # The type of the factors, how the left ones are widened, and whether it adds to an operand.
 DOT_PRODUCTS = {
@@ -55,3 +59,20 @@ def compile_portably(source, passes, library):
     flags = ["-O0", "-march=native", "-fPIC", "-shared", "-Wno-override-module", "-fopenmp"]
     command = [toolchain.tool("clang"), *flags, "-x", "ir", "-", "-lm", "-o", library]
     toolchain.run(command, respelled(llvm_ir))
+
+
+@contextmanager
+def linking_portably(target):
+    """Within it, a library for `target` is linked for the host, with all else that it holds."""
+    translate = linker._translate
+
+    def translate_portably(lowered, llvm_ir):
+        translate(lowered, llvm_ir)
+        llvm_ir.write_text(respelled(llvm_ir.read_text()))
+
+    for_host = {target: replace(targets.find(target), clang_flags=("-march=native",))}
+    with (
+        mock.patch.object(linker, "_translate", translate_portably),
+        mock.patch.dict(targets.TARGETS, for_host),
+    ):
+        yield

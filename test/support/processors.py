@@ -1,14 +1,14 @@
 """The processors that tests run compiled code on, so that any x86-64 machine has every target."""
 
 import atexit
+import mmap
 import resource
 import shutil
 import signal
 import struct
 import subprocess
 import tempfile
-import threading
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -43,6 +43,10 @@ SSE2_ONLY = Processor("qemu64 without SSE3", emulator=("qemu-x86_64", "-cpu", "q
 ARMV8 = emulated_arm("cortex-a53")
 
 
+# The requests of guarded_caller.c.
+PLACE, FETCH, REMOVE, CALL = range(4)
+
+
 def number(value):
     return struct.pack("<Q", value)
 
@@ -52,7 +56,9 @@ def caller_program(clang_target):
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
     source = Path(__file__).with_name("guarded_caller.c")
-    toolchain.run([toolchain.tool("clang"), clang_target, source, "-o", folder / "caller"])
+    toolchain.run(
+        [toolchain.tool("clang"), clang_target, "-rdynamic", source, "-o", folder / "caller"]
+    )
     return folder / "caller"
 
 
@@ -74,33 +80,57 @@ class Caller:
             self.process.communicate()
             self.process = None
 
-    def call(self, symbol, sources, targets):
+    def ask(self, request, answer_size):
         if not self.process:
             self.start()
-        watchdog = threading.Timer(TIMEOUT_SECONDS, self.process.kill)
-        watchdog.start()
-        try:
-            answered = self.exchange(symbol.encode(), sources + targets)
-        finally:
-            watchdog.cancel()
-        if answered:
-            return
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(b"".join(request))
+            self.process.stdin.flush()
+        answer = self.process.stdout.read(answer_size)
+        if len(answer) == answer_size:
+            return answer
         status = self.process.wait()
         self.close()
         assert status < 0, f"{self.command} ended with status {status}"
-        hung = status == -signal.SIGKILL
+        hung = status == -signal.SIGALRM
         raise MemoryFaultError("it hangs" if hung else f"it crashed: {signal.strsignal(-status)}")
 
-    def exchange(self, symbol, buffers):
-        request = [number(len(symbol)), symbol, number(len(buffers))]
-        for buffer in buffers:
-            request += [number(buffer.region.size), buffer.region, number(buffer.start)]
+    def place(self, region):
+        """Gives the address of a copy of these whole pages."""
+        return int.from_bytes(self.ask([number(PLACE), number(len(region)), region], 8), "little")
+
+    def place_bytes(self, data):
+        return self.place(data + bytes(mmap.PAGESIZE - len(data) % mmap.PAGESIZE))
+
+    def fetch(self, address, size):
+        return self.ask(map(number, (FETCH, address, size)), size)
+
+    def text_at(self, address):
+        text = b""
+        while not text.endswith(b"\0"):
+            text += self.fetch(address + len(text), 1)
+        return text[:-1].decode()
+
+    def invoke(self, symbol, *arguments):
+        """Calls a function of the library on integers and addresses, and gives its result."""
+        request = [number(CALL), number(len(symbol)), symbol.encode(), number(8 * len(arguments))]
+        request += map(number, (*arguments, TIMEOUT_SECONDS))
+        return int.from_bytes(self.ask(request, 8), "little")
+
+    @contextmanager
+    def holding(self, buffers):
+        """Gives the addresses of copies of guarded buffers, and copies those back."""
+        regions = [self.place(buffer.region) for buffer in buffers]
         try:
-            self.process.stdin.write(b"".join(request))
-            self.process.stdin.flush()
-        except BrokenPipeError:
-            return False
-        return all(self.process.stdout.readinto(b.region) == b.region.size for b in buffers)
+            yield [at + buffer.start for at, buffer in zip(regions, buffers, strict=True)]
+        finally:
+            for at, buffer in zip(regions, buffers, strict=True) if self.process else ():
+                buffer.region[:] = memoryview(self.fetch(at, buffer.region.size))
+                self.ask(map(number, (REMOVE, at, buffer.region.size)), 0)
+
+    def call(self, symbol, sources, targets):
+        with self.holding(sources + targets) as addresses:
+            self.invoke(symbol, *addresses)
 
 
 def guarded_calls_on(processor, library, signatures, calls):

@@ -1,6 +1,6 @@
 """A function with inputs for it, and the comparison of its results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,6 +23,13 @@ class Sample:
     name: str
     text: str
     inputs: list
+    # The inputs of further calls, and some whose sizes the function must refuse.
+    later: list = field(default_factory=list)
+    misfit: list | None = None
+
+    @property
+    def runs(self):
+        return [self.inputs, *self.later]
 
 
 @dataclass

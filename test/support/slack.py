@@ -193,6 +193,10 @@ def reduced(step, operands, slacks, result, freedom):
         lenient = freedom.reassociates and step.element in FLOATS
         lowest = unknown_where(lenient and result == -float_info(step.element)[2])
         return pooling_windows(step, slack, 0.0).max(3) + lowest
+    if step.name in ("reduce_max", "reduce_min") and step.element in FLOATS:
+        # A masked score is far from the maximum, and its own large slack does not move that.
+        unknown = unknown_where(np.isinf(slack).any(step["axis"], keepdims=True))
+        return unknown + corners(step, [x], [magnitude(slack)])
     if step.name.startswith("reduce_") and step.name not in ("reduce_sum", "reduce_product"):
         return slack.max(step["axis"], keepdims=True)
     if step.element not in FLOATS:
