@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from support.elements import narrow
-from support.operators import OPERATORS, Step, clip
-from support.slack import Freedom, slack_of, with_overflow
+from support.operators import BILINEAR, OPERATORS, Step, clip
+from support.slack import Freedom, as_bias, count_terms, slack_of, with_overflow
 from support.upstream import MARK, UPSTREAM_OPS, marked_call, result_shape
 from tensormorph.graph import DYNAMIC
 from tensormorph.support.errors import TensorMorphError
 
 TERMINATORS = ("func.return", "tosa.yield", "scf.yield", "scf.condition", "tensor.yield")
 UPSTREAM = ("arith.divf", "math.log1p", "math.roundeven", "math.sqrt", "math.trunc")
+ABSORBED = ("add", "sub", "mul", "reshape", "transpose")
 EXACT = Freedom()
 
 
@@ -32,6 +33,10 @@ class Tensor(NamedTuple):
     @staticmethod
     def exact(values):
         return Tensor(values, np.zeros(values.shape))
+
+
+def is_constant(value):
+    return value.producer is not None and value.producer.is_constant
 
 
 @lru_cache(maxsize=1)
@@ -169,6 +174,15 @@ class Interpreter:
             raise UnsupportedError(error) from error
         return Tensor.exact(narrow(values, result.storage) if result.is_tensor else values)
 
+    def terms_of(self, value):
+        """How many products an anchor summed for a value that it could have made in one go."""
+        op = value.producer
+        name = op.name.removeprefix("tosa.") if op else None
+        if name in BILINEAR:
+            return count_terms(name, *(self.known[x].values for x in op.operands[:2]))
+        computed = [x for x in op.operands if not is_constant(x)] if name in ABSORBED else []
+        return self.terms_of(computed[0]) if len(computed) == 1 else 0
+
     def operator(self, name, op, operands):
         attributes = {key: op.attribute(key) for key in op.attributes}
         step = Step(name, attributes, op.operands[0].type.storage, op.results[0].type.storage)
@@ -181,6 +195,8 @@ class Interpreter:
         for unrounded in computed if isinstance(computed, tuple) else (computed,):
             result = narrow(unrounded, step.element)
             slack = slack_of(step, values, slacks, result, self.freedom)
+            if name in ("add", "sub") and self.freedom.compiled and self.freedom.reassociates:
+                slack = slack + as_bias(step, values, list(map(self.terms_of, op.operands)))
             slack = with_overflow(slack, unrounded, result, step.element, self.freedom)
             if self.fused and "tensormorph.fused_activation" in attributes:
                 bounds = step["tensormorph.clamp_min"], step["tensormorph.clamp_max"]

@@ -143,6 +143,20 @@ def sum_rounding(step, terms, accumulator):
     return ARITHMETIC_ULPS * epsilon + math.sqrt(terms) * float_info(accumulator)[0]
 
 
+def count_terms(name, x, weights):
+    if name == "depthwise_conv2d":
+        return weights.shape[0] * weights.shape[1]
+    return x.shape[-1] if name == "matmul" else weights.size // weights.shape[0]
+
+
+def as_bias(step, operands, terms):
+    """What is added to an anchor's sum may come first in it, and is then rounded with each term."""
+    if step.element not in FLOATS:
+        return 0.0
+    pairs = zip(operands, reversed(terms), strict=True)
+    return sum(math.sqrt(count) * float_info("f32")[0] * magnitude(x) for x, count in pairs)
+
+
 def bilinear(step, operands, slacks, freedom):
     def contract(a, b):
         return BILINEAR[step.name](step, a, b, "f64")
@@ -158,9 +172,7 @@ def bilinear(step, operands, slacks, freedom):
         return np.inf
     if step.element not in FLOATS:
         return slack
-    terms = x.shape[-1] if step.name == "matmul" else weights.size // weights.shape[0]
-    if step.name == "depthwise_conv2d":
-        terms = weights.shape[0] * weights.shape[1]
+    terms = count_terms(step.name, x, weights)
     # TOSA has a matmul sum in the type of its result. The interpreter does better than that.
     in_own_type = freedom.compiled and step.name == "matmul"
     rounding = sum_rounding(step, terms, step.element if in_own_type else accumulator_of(step))
