@@ -1,5 +1,6 @@
 // Sorting and top-k as a tournament. Each level of a tree has the minima of groups of vectors of
-// the level below, lane by lane. A round takes the winner out and replays its path.
+// the level below, lane by lane. A round takes the winner out and replays its path. The leaves are
+// not stored: they are the keys, each packed with its place, and those up to the winner are out.
 #include "plugin/kernels/nests/nests.h"
 
 #include "plugin/kernels/emit/lanes.h"
@@ -10,22 +11,22 @@ typedef struct {
   Address room;
   int lanes;
   int64_t group; // every level is whole groups, filled up with losers
-  Size leaves, levels;
+  Size lowest, levels; // the size of the level above the leaves, and how many are above that
 } Tree;
 
 // What a loop over the levels carries.
 enum { LevelStart, LevelSize, LevelPlace, LevelValues };
 
 static Tree plantTree(Emitter *e, const Sort *sort) {
-  Tree tree = {.lanes = e->settings->target->lanes, .levels = sized(1)};
+  Tree tree = {.lanes = e->settings->target->lanes};
   tree.group = (int64_t)Fanout * tree.lanes;
-  tree.leaves = sizeRoundUp(sort->length, tree.group);
-  int64_t padding = 2 * tree.group;
+  tree.lowest = sizeRoundUp(sizeMul(sizeCeil(sort->length, tree.group), tree.lanes), tree.group);
+  int64_t padding = 0;
   for (int64_t reach = tree.group; (double)reach < highestOf(sort->length) && reach < INT32_MAX;
        reach *= Fanout, padding += 2 * tree.group)
     tree.levels = sizeAdd(tree.levels, sizeMin(sizeDiv(sizeSub(sort->length, 1), reach), 1));
   tree.room = scratch(e, ElementI64,
-                      sizeAdd(sizeAdd(tree.leaves, sizeCeil(tree.leaves, Fanout - 1)), padding));
+                      sizeAdd(sizeAdd(tree.lowest, sizeCeil(tree.lowest, Fanout - 1)), padding));
   return tree;
 }
 
@@ -39,20 +40,25 @@ static void fillLastGroup(Emitter *e, const Tree *tree, Index end) {
     store(e, displaced(last, i * tree->lanes), losers(e, tree->lanes));
 }
 
-// Of `count` vectors of that width, `step` apart.
-static MlirValue leastAt(Emitter *e, Address first, int count, int step, int lanes) {
-  MlirValue values[MaxLanes] = {0};
-  for (int i = 0; i < count; i++)
-    values[i] = load(e, displaced(first, i * step), lanes);
+// Uses them up.
+static MlirValue leastOf(Emitter *e, MlirValue *values, int count) {
   for (int half = count / 2; half > 0; half /= 2)
     for (int i = 0; i < half; i++)
       values[i] = extremum(e, false, false, values[i], values[i + half]);
   return values[0];
 }
 
+// Of `count` vectors of that width, `step` apart.
+static MlirValue leastAt(Emitter *e, Address first, int count, int step, int lanes) {
+  MlirValue values[MaxLanes] = {0};
+  for (int i = 0; i < count; i++)
+    values[i] = load(e, displaced(first, i * step), lanes);
+  return leastOf(e, values, count);
+}
+
 static Loop beginLevels(Emitter *e, const Tree *tree, Index place, MlirValue *level) {
   level[LevelStart] = indexValue(e, fixed(0));
-  level[LevelSize] = indexValue(e, fixed(tree->leaves));
+  level[LevelSize] = indexValue(e, fixed(tree->lowest));
   level[LevelPlace] = indexValue(e, place);
   return beginLoop(e, upTo(tree->levels), 1, level, LevelValues);
 }
@@ -66,17 +72,25 @@ static Index climb(Emitter *e, const Tree *tree, MlirValue *level) {
   return start;
 }
 
+// The lanes past the last key get the highest key, and lose to it by their place.
+static MlirValue leastOfGroup(Emitter *e, const Sort *sort, Index line, const Pieces *group) {
+  int lanes = e->settings->target->lanes;
+  MlirValue highest = splat(e, ElementI32, lanes, INT32_MAX), key = highest;
+  MlirValue offset = splatLike(e, key, 0);
+  for (int v = 0; v < vectorsIn(e, group->size); v++) {
+    Position position = vectorAt(e, (Position){line, group->start, sort->length, 0}, group->size, v);
+    MlirValue next = fillLanes(e, evaluateInput(e, &sort->keys, position), position, highest);
+    offset = choose(e, compareInts(e, IntLess, next, key), splatLike(e, key, v * lanes), offset);
+    key = extremum(e, false, false, key, next);
+  }
+  return packPlace(e, key, add(e, offset, countLanes(e, ElementI32, lanes, group->start, sized(1))));
+}
+
 // Gives the top vector.
 static Address buildTree(Emitter *e, const Sort *sort, const Tree *tree, Index line) {
-  fillLastGroup(e, tree, fixed(tree->leaves));
-  for (Pieces p = pieces(sort->length, tree->lanes); nextPiece(e, &p);) {
-    Position position = {line, p.start, sort->length, (int)p.size};
-    MlirValue keys = evaluateInput(e, &sort->keys, position);
-    MlirValue leaves =
-        packPlace(e, keys, countLanes(e, ElementI32, (int)p.size, p.start, sized(1)));
-    store(e, advance(e, tree->room, p.start),
-          fillLanes(e, leaves, position, losers(e, tree->lanes)));
-  }
+  fillLastGroup(e, tree, fixed(tree->lowest));
+  for (Pieces p = pieces(sort->length, tree->group); nextPiece(e, &p);)
+    store(e, advance(e, tree->room, times(e, p.number, tree->lanes)), leastOfGroup(e, sort, line, &p));
   MlirValue level[LevelValues];
   Loop levels = beginLevels(e, tree, fixed(0), level);
   Index groups = quotient(e, indexOf(level[LevelSize]), tree->group);
@@ -92,16 +106,36 @@ static Address buildTree(Emitter *e, const Sort *sort, const Tree *tree, Index l
   return advance(e, tree->room, indexOf(level[LevelStart]));
 }
 
-static void removeLeaf(Emitter *e, const Tree *tree, Index place) {
-  store(e, advance(e, tree->room, place), losers(e, 1));
+// The first of the places that share a parent with this one, and the parent's place a level up.
+static Index findFamily(Emitter *e, const Tree *tree, Index place, Index *parent) {
+  Index group = quotient(e, place, tree->group), lane = modulo(e, place, tree->lanes);
+  *parent = plus(e, times(e, group, tree->lanes), lane);
+  return plus(e, times(e, group, tree->group), lane);
+}
+
+static MlirValue nextOfLeaves(Emitter *e, const Sort *sort, Index line, Index first,
+                              MlirValue winner) {
+  MlirValue leaves[Fanout];
+  for (int i = 0; i < Fanout; i++) {
+    Index place = shifted(first, i * e->settings->target->lanes);
+    MlirValue exists = compareInts(e, IntLess, indexAsLane(e, ElementI64, place),
+                                   indexAsLane(e, ElementI64, fixed(sort->length)));
+    place = least(e, place, fixed(sizeSub(sort->length, 1)));
+    MlirValue key = evaluateInput(e, &sort->keys, (Position){line, place, sort->length, 1});
+    MlirValue leaf = packPlace(e, key, indexAsLane(e, ElementI32, place));
+    MlirValue plays = binary(e, "arith.andi", exists, compareInts(e, IntGreater, leaf, winner));
+    leaves[i] = choose(e, plays, leaf, losers(e, 1));
+  }
+  return leastOf(e, leaves, Fanout);
+}
+
+static void replay(Emitter *e, const Tree *tree, Index place) {
   MlirValue level[LevelValues];
   Loop levels = beginLevels(e, tree, place, level);
-  Index group = quotient(e, indexOf(level[LevelPlace]), tree->group);
-  Index lane = modulo(e, indexOf(level[LevelPlace]), tree->lanes);
-  Index first = plus(e, climb(e, tree, level), plus(e, times(e, group, tree->group), lane));
-  Index parent = plus(e, times(e, group, tree->lanes), lane);
-  MlirValue winner = leastAt(e, advance(e, tree->room, first), Fanout, tree->lanes, 1);
-  store(e, advance(e, tree->room, plus(e, indexOf(level[LevelStart]), parent)), winner);
+  Index parent, first = findFamily(e, tree, indexOf(level[LevelPlace]), &parent);
+  first = plus(e, climb(e, tree, level), first);
+  MlirValue best = leastAt(e, advance(e, tree->room, first), Fanout, tree->lanes, 1);
+  store(e, advance(e, tree->room, plus(e, indexOf(level[LevelStart]), parent)), best);
   level[LevelPlace] = indexValue(e, parent);
   endLoop(e, &levels, level, LevelValues);
 }
@@ -112,9 +146,12 @@ void emitSort(Emitter *e, const Schedule *schedule) {
   Loop line = beginPlainLoop(e, ownShare(e, sort->lines));
   Address top = buildTree(e, sort, &tree, line.index);
   Loop round = beginPlainLoop(e, upTo(sizeMin(sort->count, sort->length)));
-  MlirValue place = withInteger(e, "arith.andi", leastAt(e, top, tree.lanes, 1, 1), INT32_MAX);
+  MlirValue winner = leastAt(e, top, tree.lanes, 1, 1);
+  MlirValue place = withInteger(e, "arith.andi", winner, INT32_MAX);
   finish(e, &sort->tail, (Position){line.index, round.index, sort->count, 1}, place);
-  removeLeaf(e, &tree, laneAsIndex(e, place, 0));
+  Index parent, first = findFamily(e, &tree, laneAsIndex(e, place, 0), &parent);
+  store(e, advance(e, tree.room, parent), nextOfLeaves(e, sort, line.index, first, winner));
+  replay(e, &tree, parent);
   endPlainLoop(e, &round);
   endPlainLoop(e, &line);
 }
