@@ -1,6 +1,7 @@
 // divf(x, c)  ->  x * (1 / c), where c is a constant, perhaps tiled
 // That is exact if c is a power of two. Otherwise the last bit may change, and 41 / 41 would floor
 // to 0. So every use of the quotient must then end in an op that is approximate in any case.
+#include "plugin/ir/softmax.h"
 #include "plugin/rules/common/affine.h"
 #include "plugin/rules/rule.h"
 
@@ -24,14 +25,21 @@ static bool isContinuous(OpKind kind) {
          kind == OpReduceMax || kind == OpReduceMin || kind == OpReduceSum || kind == OpSelect;
 }
 
+// As the condition of select(c, x, x) does.
+static bool onlyGivesShape(MlirOperation op) {
+  MlirOperation user = opKind(op) == OpEqual ? onlyUser(opResult(op)) : (MlirOperation){NULL};
+  return opKind(user) == OpSelect &&
+         !mlirValueEqual(beforeBroadcast(opResult(user)), opResult(user));
+}
+
 static bool endsInApproximations(MlirValue quotient) {
   MlirValue pending[MostVisits] = {quotient};
   for (int next = 0, count = 1; next < count; next++) {
     FOR_EACH_USE(use, pending[next]) {
       MlirOperation user = mlirOpOperandGetOwner(use);
-      if (isApproximate(opKind(user)))
+      if (isApproximate(opKind(user)) || onlyGivesShape(user))
         continue;
-      if (!isContinuous(opKind(user)) || count == MostVisits)
+      if ((!isContinuous(opKind(user)) && !opIs(user, "tensor.reshape")) || count == MostVisits)
         return false;
       pending[count++] = opResult(user);
     }
@@ -46,7 +54,7 @@ static bool match(Matcher *matcher, void *data) {
   if (matcher->kind != OpDivf || !tensorOf(opResult(matcher->root), &result))
     return false;
   found->division = matcher->root;
-  MlirValue value = opOperand(matcher->root, 1);
+  MlirValue value = beforeBroadcast(opOperand(matcher->root, 1));
   if (opKind(definingOp(value)) == OpTile)
     value = opOperand(definingOp(value), 0);
   if (!constantOf(value, &divisor) || !broadcastKeeps(&result.shape, &divisor.tensor.shape, NoAxis))

@@ -3,9 +3,12 @@
 //
 // The driver ends because each rule lowers one of these, and raises none above it:
 //   1. the bytes that are transposed, then the number of transposes;
-//   2. the constant arithmetic, pads and unfused clamps that have an anchor before or after them;
+//   2. the constant arithmetic, pads and unfused clamps that have an anchor before or after them,
+//      then the tensor.reshapes before such ops;
 //   3. the number of ops between the inputs and the concats;
-//   4. the number of ops, then the size of their results.
+//   4. the number of ops, then the size of their results;
+//   5. the attention that has no mark.
+// Joining projections adds slices, but lowers the number of products, which no rule raises again.
 //
 // These float identities do not hold, and need the fp-mode beside them:
 //   x + 0 = x            relaxed   -0 + 0 is +0

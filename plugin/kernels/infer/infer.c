@@ -132,7 +132,9 @@ static void bindSomeSymbol(Walker *w, Size difference) {
 Size meet(Walker *w, Size a, Size b) {
   if (sameSize(a, b))
     return a;
-  if (w->restartsLeft > 0 && mlirOperationEqual(parentOf(w->op), w->contract->function))
+  // Unless it is a requirement, what holds in a branch need not hold outside.
+  if (w->restartsLeft > 0 &&
+      (w->strict || mlirOperationEqual(parentOf(w->op), w->contract->function)))
     bindSomeSymbol(w, sizeSub(a, b));
   require(w, a, b, "==");
   require(w, b, a, "==");

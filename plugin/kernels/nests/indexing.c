@@ -36,7 +36,7 @@ static void fetchRow(Emitter *e, const Indexing *op, Index number) {
 }
 
 void emitGather(Emitter *e, const Schedule *schedule) {
-  const Indexing *op = &schedule->kernel->indexing;
+  const Indexing *op = &schedule->indexing;
   if (sameSize(op->columns, 1)) {
     gatherElements(e, op);
     return;
@@ -52,7 +52,7 @@ void emitGather(Emitter *e, const Schedule *schedule) {
 }
 
 void emitScatter(Emitter *e, const Schedule *schedule) {
-  const Indexing *op = &schedule->kernel->indexing;
+  const Indexing *op = &schedule->indexing;
   Operation combine = {op->combine, 2, .result = op->table.buffer->element};
   Loop number = beginPlainLoop(e, upTo(sizeMul(op->batch, op->count)));
   Index row = tableRow(e, op, number.index);

@@ -10,7 +10,7 @@ enum { Fanout = 8 };
 typedef struct {
   Address room;
   int lanes;
-  int64_t group; // every level is whole groups, filled up with losers
+  int64_t group;       // every level is whole groups, filled up with losers
   Size lowest, levels; // the size of the level above the leaves, and how many are above that
 } Tree;
 
@@ -78,19 +78,22 @@ static MlirValue leastOfGroup(Emitter *e, const Sort *sort, Index line, const Pi
   MlirValue highest = splat(e, ElementI32, lanes, INT32_MAX), key = highest;
   MlirValue offset = splatLike(e, key, 0);
   for (int v = 0; v < vectorsIn(e, group->size); v++) {
-    Position position = vectorAt(e, (Position){line, group->start, sort->length, 0}, group->size, v);
+    Position position =
+        vectorAt(e, (Position){line, group->start, sort->length, 0}, group->size, v);
     MlirValue next = fillLanes(e, evaluateInput(e, &sort->keys, position), position, highest);
     offset = choose(e, compareInts(e, IntLess, next, key), splatLike(e, key, v * lanes), offset);
     key = extremum(e, false, false, key, next);
   }
-  return packPlace(e, key, add(e, offset, countLanes(e, ElementI32, lanes, group->start, sized(1))));
+  return packPlace(e, key,
+                   add(e, offset, countLanes(e, ElementI32, lanes, group->start, sized(1))));
 }
 
 // Gives the top vector.
 static Address buildTree(Emitter *e, const Sort *sort, const Tree *tree, Index line) {
   fillLastGroup(e, tree, fixed(tree->lowest));
   for (Pieces p = pieces(sort->length, tree->group); nextPiece(e, &p);)
-    store(e, advance(e, tree->room, times(e, p.number, tree->lanes)), leastOfGroup(e, sort, line, &p));
+    store(e, advance(e, tree->room, times(e, p.number, tree->lanes)),
+          leastOfGroup(e, sort, line, &p));
   MlirValue level[LevelValues];
   Loop levels = beginLevels(e, tree, fixed(0), level);
   Index groups = quotient(e, indexOf(level[LevelSize]), tree->group);

@@ -74,10 +74,10 @@ static void packSchedule(Arena *arena, const Schedule *s) {
     break;
   case ByGather:
   case ByScatter:
-    packView(arena, &kernel->indexing.table);
-    packView(arena, &kernel->indexing.indices);
-    packView(arena, &kernel->indexing.updates);
-    packProgram(arena, &kernel->indexing.tail.program);
+    packView(arena, &s->indexing.table);
+    packView(arena, &s->indexing.indices);
+    packView(arena, &s->indexing.updates);
+    packProgram(arena, &s->indexing.tail.program);
     break;
   case ByTournament:
     packProgram(arena, &kernel->sort.keys);

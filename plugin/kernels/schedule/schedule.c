@@ -11,6 +11,7 @@ typedef struct {
   Constants *constants;
   Forms forms;
   ScheduleList schedules;
+  LIST_OF(Indexing *) gathers;
 } Scheduler;
 
 static Schedule *addSchedule(Scheduler *scheduler, const Kernel *kernel, Algorithm algorithm,
@@ -97,12 +98,35 @@ static void addResize(Scheduler *scheduler, const Kernel *kernel) {
 }
 
 static void addGather(Scheduler *scheduler, const Kernel *kernel) {
-  addSchedule(scheduler, kernel, ByGather, summarizeIndexing(&kernel->indexing));
+  Schedule *s = addSchedule(scheduler, kernel, ByGather, summarizeIndexing(&kernel->indexing));
+  s->indexing = kernel->indexing;
+  if (isConstant(&s->indexing.table))
+    LIST_PUSH(scheduler->arena, scheduler->gathers, &s->indexing);
+}
+
+// A language model's last product often has the embedding table, transposed, for its weights.
+static void sharePanels(const ProductSchedule *s, Indexing *gather) {
+  const Product *p = &s->product;
+  View table = gather->table;
+  if (!s->packed.buffer || s->packed.buffer->element != table.buffer->element ||
+      s->microkernel->group > 1 || !isMultiple(p->columns, s->packedWidth) ||
+      !sameSize(gather->columns, depthOf(p)) ||
+      !sameSize(layoutSize(&table.layout), weightCount(p)) ||
+      !transposeView(&table, &(Dims){2, {p->columns, depthOf(p)}}, (int64_t[]){1, 0}) ||
+      !viewsEqual(&table, &p->weights))
+    return;
+  gather->table = s->packed;
+  gather->table.layout =
+      stridedLayout(sizeDiv(p->columns, s->packedWidth), sizeMul(depthOf(p), s->packedWidth));
+  appendDigit(&gather->table.layout, s->packedWidth, 1);
+  appendDigit(&gather->table.layout, depthOf(p), s->packedWidth);
 }
 
 // Its updates must keep their order.
 static void addScatter(Scheduler *scheduler, const Kernel *kernel) {
-  addSchedule(scheduler, kernel, ByScatter, summarizeIndexing(&kernel->indexing))->threads = 1;
+  Schedule *s = addSchedule(scheduler, kernel, ByScatter, summarizeIndexing(&kernel->indexing));
+  s->indexing = kernel->indexing;
+  s->threads = 1;
 }
 
 static void addSort(Scheduler *scheduler, const Kernel *kernel) {
@@ -140,5 +164,9 @@ ScheduleList scheduleKernels(const Settings *settings, const Sequence *sequence)
   chooseForms(&scheduler.forms);
   for (int i = 0; i < sequence->kernels.count; i++)
     add[sequence->kernels.items[i]->kind](&scheduler, sequence->kernels.items[i]);
+  for (int i = 0; i < scheduler.schedules.count; i++)
+    for (int k = 0;
+         k < scheduler.gathers.count && scheduler.schedules.items[i]->algorithm == ByTiles; k++)
+      sharePanels(&scheduler.schedules.items[i]->product, scheduler.gathers.items[k]);
   return scheduler.schedules;
 }

@@ -54,6 +54,7 @@ typedef struct {
     ChainSchedule chain;
     ReductionSchedule reduction;
     AttentionSchedule attention;
+    Indexing indexing; // a gather's table may be the packed weights of a product
   };
 } Schedule;
 
