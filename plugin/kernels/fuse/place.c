@@ -50,6 +50,22 @@ View ownBuffer(Arena *arena, const Node *node) {
   return newBuffer(arena, BufferOwned, node->element, &node->shape);
 }
 
+// Attention writes its heads side by side, if a transpose wants them so. The product that follows
+// then reads whole rows.
+static void placeHeads(Arena *arena, const Node *transpose) {
+  int rank = transpose->shape.rank;
+  const Node *writer = writerOf(transpose->inputs[0]);
+  if (!writer->core || writer->core->nest.kind != NestAttention || writer->uses != 1 ||
+      transpose->movement.permutation[rank - 1] != rank - 1)
+    return;
+  int64_t inverse[MaxRank];
+  for (int axis = 0; axis < rank; axis++)
+    inverse[transpose->movement.permutation[axis]] = axis;
+  View place = ownBuffer(arena, transpose);
+  transposeView(&place, &transpose->shape, inverse);
+  offerPlace(transpose->inputs[0], &place);
+}
+
 void placeNodes(Arena *arena, const NodeList *nodes) {
   for (int i = nodes->count - 1; i >= 0; i--) {
     Node *node = nodes->items[i];
@@ -57,6 +73,8 @@ void placeNodes(Arena *arena, const NodeList *nodes) {
       View whole = ownBuffer(arena, node);
       offerPlace(node, &whole);
     }
+    if (isLive(node) && node->role == RoleView && node->kind == OpTranspose)
+      placeHeads(arena, node);
     if (!isLive(node) || node->role != RoleJoin)
       continue;
     if (!node->view.buffer && !adoptNeighbours(node))
