@@ -50,3 +50,14 @@ func.func @reciprocal_overflows(%x: tensor<3xf16>) -> tensor<3xf16> {
   %1 = tosa.tanh %0 : (tensor<3xf16>) -> tensor<3xf16>
   return %1 : tensor<3xf16>
 }
+
+// CHECK-LABEL: @broadcast_to_a_dynamic_size(
+// CHECK-NOT: tosa.select
+// CHECK: tosa.mul
+func.func @broadcast_to_a_dynamic_size(%x: tensor<?x3xf32>) -> tensor<?x3xf32> {
+  %c = "tosa.const"() <{values = dense<4.0> : tensor<1x1xf32>}> : () -> tensor<1x1xf32>
+  %any = tosa.equal %x, %x : (tensor<?x3xf32>, tensor<?x3xf32>) -> tensor<?x3xi1>
+  %wide = tosa.select %any, %c, %c : (tensor<?x3xi1>, tensor<1x1xf32>, tensor<1x1xf32>) -> tensor<?x3xf32>
+  %0 = arith.divf %x, %wide : tensor<?x3xf32>
+  return %0 : tensor<?x3xf32>
+}
