@@ -53,6 +53,44 @@ static MlirValue reducedBy(MlirValue value, OpKind kind) {
   return reduces ? inputOf(value, 0) : (MlirValue){NULL};
 }
 
+// The size of the last `count` axes together. Negative unless they are static.
+static int64_t trailingSize(MlirValue value, int count) {
+  Tensor type;
+  if (!tensorOf(value, &type) || type.shape.rank < count)
+    return -1;
+  Shape trailing = {count, {0}};
+  for (int i = 0; i < count; i++)
+    trailing.sizes[i] = type.shape.sizes[type.shape.rank - count + i];
+  return elementCount(&trailing);
+}
+
+// The operand of a pad that only lengthens rows with zeros. Else the value itself.
+static MlirValue beforeZeros(MlirValue value) {
+  int64_t amounts[2 * MaxRank];
+  if (kindOf(value) != OpPad || !isUniformly(inputOf(value, 2), 0))
+    return value;
+  int count = shapeValues(inputOf(value, 1), amounts, COUNT_OF(amounts));
+  for (int i = 0; i < count; i++)
+    if (i < count - 2 ? amounts[i] != 0 : amounts[i] < 0)
+      return value;
+  return count > 0 ? inputOf(value, 0) : value;
+}
+
+// A long row is summed in blocks, so that it does not drift.
+static bool sumsRowsOf(MlirValue sums, MlirValue terms) {
+  MlirValue parts = reducedBy(sums, OpReduceSum);
+  if (mlirValueIsNull(parts) || mlirValueEqual(parts, terms))
+    return !mlirValueIsNull(parts);
+  MlirValue blocks = reducedBy(beforeReshape(parts), OpReduceSum);
+  if (mlirValueIsNull(blocks))
+    return false;
+  MlirValue rows = beforeReshape(blocks);
+  int64_t length = trailingSize(rows, 1);
+  return length > 0 && length == trailingSize(blocks, 2) &&
+         trailingSize(parts, 1) == length / trailingSize(blocks, 1) &&
+         mlirValueEqual(beforeZeros(rows), terms);
+}
+
 // Skips a lower bound of just that value.
 static bool skipBound(MlirValue *value, double low) {
   Clamp clamp;
@@ -91,7 +129,7 @@ static bool plainSoftmaxOf(MlirValue value, Softmax *softmax) {
   softmax->scores = inputOf(inputOf(powers, 0), 0);
   bool boundedSum = skipBound(&sums, 1), boundedPeak = skipBound(&peak, -FLT_MAX);
   softmax->emptyRows = boundedSum ? EmptyRowsZero : EmptyRowsNan;
-  return boundedSum == boundedPeak && mlirValueEqual(reducedBy(sums, OpReduceSum), powers) &&
+  return boundedSum == boundedPeak && sumsRowsOf(sums, powers) &&
          mlirValueEqual(reducedBy(peak, OpReduceMax), softmax->scores) &&
          haveSameType(value, softmax->scores);
 }

@@ -78,7 +78,7 @@ def _reduce_axis(kind: str, x: Tensor, axis: int) -> Tensor:
 
 
 def _in_blocks(x: Tensor, axis: int) -> Tensor:
-    """The sums of as few equal blocks of a symbolic axis as are short enough: mostly of one."""
+    """The sums of as few equal blocks of the axis as are short enough."""
     length = x.shape[axis]
     count = sizes.quotient(length + LONGEST_SUM - 1, LONGEST_SUM)
     each = sizes.quotient(length + count - 1, count)
@@ -176,6 +176,12 @@ def norm(x: Tensor, order: float, axes: Axes, keep: bool = True) -> Tensor:
     return power(total(power(absolute(x), order), axes, keep), 1 / order)
 
 
+def _sum_of_powers(x: Tensor, axis: int) -> Tensor:
+    """In the two forms that the plugin's search for attention knows."""
+    is_long = sizes.is_static(x.shape[axis]) and x.shape[axis] > LONGEST_SUM
+    return _reduce_axis("sum", _in_blocks(x, axis) if is_long else x, axis)
+
+
 def softmax(x: Tensor, axis: int, *, masked: bool = False) -> Tensor:
     """If `masked`, a row of nothing but -infinity gives zeros.
 
@@ -183,8 +189,7 @@ def softmax(x: Tensor, axis: int, *, masked: bool = False) -> Tensor:
     """
     peak = reduce("max", x, [axis])
     powers = functions.exp(x - (clamp(peak, np.finfo(x.dtype).min) if masked else peak))
-    # One plain sum, as the kernels for softmax and attention look for it.
-    sums = _reduce_axis("sum", powers, normalized(axis, x.rank)) if x.rank else powers
+    sums = _sum_of_powers(powers, normalized(axis, x.rank)) if x.rank else powers
     return powers * functions.reciprocal(clamp(sums, 1) if masked else sums)
 
 
