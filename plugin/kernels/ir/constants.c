@@ -173,3 +173,21 @@ bool staysWithin(const View *view, double limit) {
   }
   return true;
 }
+
+bool holdSameValues(const View *a, const View *b) {
+  if (viewsEqual(a, b))
+    return true;
+  int64_t total = known(layoutSize(&a->layout)), indices[MostRead];
+  double ours[MostRead], theirs[MostRead];
+  for (int64_t first = 0; first < total; first += MostRead) {
+    int count = (int)smaller(MostRead, total - first);
+    for (int i = 0; i < count; i++)
+      indices[i] = first + i;
+    readView(a, indices, count, ours);
+    readView(b, indices, count, theirs);
+    for (int i = 0; i < count; i++)
+      if (ours[i] != theirs[i] || signbit(ours[i]) != signbit(theirs[i]))
+        return false;
+  }
+  return true;
+}

@@ -70,4 +70,7 @@ double constantAt(const View *view, int64_t index);
 // Whether no element of a view is NaN or has a magnitude above the limit.
 bool staysWithin(const View *view, double limit);
 
+// For two views of one size, of constants that can be read.
+bool holdSameValues(const View *a, const View *b);
+
 #endif

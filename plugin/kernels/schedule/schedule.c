@@ -105,15 +105,16 @@ static void addGather(Scheduler *scheduler, const Kernel *kernel) {
 }
 
 // A language model's last product often has the embedding table, transposed, for its weights.
+// Exporters and constant folding may have made that a copy.
 static void sharePanels(const ProductSchedule *s, Indexing *gather) {
   const Product *p = &s->product;
   View table = gather->table;
-  if (!s->packed.buffer || s->packed.buffer->element != table.buffer->element ||
-      s->microkernel->group > 1 || !isMultiple(p->columns, s->packedWidth) ||
-      !sameSize(gather->columns, depthOf(p)) ||
+  if (!s->packed.buffer || !isConstant(&p->weights) ||
+      s->packed.buffer->element != table.buffer->element || s->microkernel->group > 1 ||
+      !isMultiple(p->columns, s->packedWidth) || !sameSize(gather->columns, depthOf(p)) ||
       !sameSize(layoutSize(&table.layout), weightCount(p)) ||
       !transposeView(&table, &(Dims){2, {p->columns, depthOf(p)}}, (int64_t[]){1, 0}) ||
-      !viewsEqual(&table, &p->weights))
+      table.buffer->recipe->kind == RecipePanels || !holdSameValues(&table, &p->weights))
     return;
   gather->table = s->packed;
   gather->table.layout =
