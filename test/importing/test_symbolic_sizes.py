@@ -181,9 +181,16 @@ def test_recurrent_layers_take_any_length(torch):
         def forward(self, x):
             return self.second(self.first(x)[0])
 
-    axes = {"x": {0: "length", 1: "batch"}}
-    model = exported(torch, Both(), (torch.randn(4, 2, 3),), input_names=["x"], dynamic_axes=axes)
-    assert_as_in_onnx_runtime(model, [[normal(1, 1, 3)], [normal(9, 2, 3)]])
+    module, axes = Both(), {"x": {0: "length", 1: "batch"}}
+    model = exported(torch, module, (torch.randn(4, 2, 3),), input_names=["x"], dynamic_axes=axes)
+    calls = [[normal(1, 1, 3)], [normal(9, 2, 3)]]
+    assert_as_in_onnx_runtime(model, calls)
+
+    dims = [dict.fromkeys(axes["x"], torch.export.Dim.DYNAMIC)]
+    function = tensormorph.compile(module, torch.randn(4, 2, 3), dynamic_shapes=dims, target=TARGET)
+    for [x] in calls:
+        expected = [y.detach().numpy() for y in module(torch.from_numpy(x))]
+        assert_same(["outputs", "state"], function(x), expected)
 
 
 @pytest.mark.parametrize(("mode", "axes"), [("mean", {0: "batch"}), ("max", {})])

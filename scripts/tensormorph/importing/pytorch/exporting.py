@@ -1,6 +1,7 @@
 """An exported program from a PyTorch module, a program or a saved program."""
 
 import inspect
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from torch.export import ExportedProgram
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from tensormorph.importing.pytorch import state
+from tensormorph.importing.pytorch.ops.recurrent_ops import CallingTwins
 from tensormorph.importing.pytorch.values import to_torch
 from tensormorph.importing.source import Request
 from tensormorph.support.errors import TensorMorphError, first_line
@@ -81,6 +83,13 @@ def with_tensors(call: Call, tensors: Any) -> Call:
     return filled
 
 
+def _traced(module: torch.nn.Module, call: Call, dynamic_shapes: Any) -> ExportedProgram:
+    with CallingTwins(), warnings.catch_warnings():
+        # Every recurrent layer refreshes this list of its own parameters.
+        warnings.filterwarnings("ignore", r"The tensor attributes .*\._flat_weights\[")
+        return torch.export.export(module, *call, dynamic_shapes=dynamic_shapes)
+
+
 def export(model: object, request: Request) -> tuple[ExportedProgram, Call | None]:
     """A program with the shapes that were asked for, and a call that fits it."""
     if not isinstance(model, ExportedProgram | torch.nn.Module):
@@ -119,7 +128,7 @@ def export(model: object, request: Request) -> tuple[ExportedProgram, Call | Non
     try:
         # Tracing runs for real an in-place op whose operands are all the module's own tensors.
         with torch.no_grad(), state.restored(model, state.small_tensors(model)):
-            return torch.export.export(model, *call, dynamic_shapes=request.dynamic_shapes), call
+            return _traced(model, call, request.dynamic_shapes), call
     except Exception as error:
         raise TensorMorphError(
             f"torch.export failed with {type(error).__name__}: {first_line(error)}"

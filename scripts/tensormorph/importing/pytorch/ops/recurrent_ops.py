@@ -3,9 +3,11 @@
 To find the shapes of its own, PyTorch takes every step. That is slow, and it fixes the length.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 NAMESPACE = "tensormorph"
 NAMES = ("lstm", "gru", "rnn_tanh", "rnn_relu")
@@ -28,3 +30,17 @@ def _twin_of(name: str) -> Any:
 
 
 TWINS = {getattr(torch.ops.aten, name).input: _twin_of(name) for name in NAMES}
+_TWINS_OF_CALLS = TWINS | {
+    getattr(torch, name): twin for name, twin in zip(NAMES, TWINS.values(), strict=True)
+}
+
+
+class CallingTwins(TorchFunctionMode):
+    """Under it, a module that is traced calls the twins. Packed sequences have other overloads."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func in _TWINS_OF_CALLS and len(args) > 3 and isinstance(args[3], bool):
+            func = _TWINS_OF_CALLS[func]
+        return func(*args, **(kwargs or {}))
