@@ -84,6 +84,7 @@ static bool isConstantInteger(MlirOperation op) {
 // For a loop's bound that is a constant, or a tensor's size.
 static bool estimateBound(MlirValue bound, double *number) {
   MlirOperation op = definingOp(bound);
+  op = opIs(op, "arith.index_cast") ? opProducer(op, 0) : op;
   if (opIs(op, "tensor.dim") && isConstantInteger(opProducer(op, 1))) {
     int64_t axis = opInteger(opProducer(op, 1), "value");
     *number = axis >= 0 && axis < INT32_MAX ? sizeOfAxes(opOperand(op, 0), axis, axis + 1) : 0;

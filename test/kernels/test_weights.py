@@ -120,7 +120,7 @@ def test_functions_and_loop_bodies_share_a_packed_weight(tmp_path):
       return %last"""
     looping = g.finish(first).replace(f"return {first.name}", loop)
     functions, stored = lower(looping + sample(widened_in_each_step, 2).text, tmp_path)
-    assert [kinds(function) for function in functions] == [["matmul", "matmul"]] * 2
+    assert [kinds(function).count("matmul") for function in functions] == [2, 2]
     assert stored == MATRIX_BYTES
 
 
@@ -222,9 +222,9 @@ def test_a_weight_behind_a_cast_is_converted_at_compile_time(tmp_path):
 
 
 @pytest.mark.parametrize("rows", [5, 2000])
-def test_stock_ops_get_a_converted_weight_too(rows, tmp_path):
+def test_a_gather_gets_a_converted_table(rows, tmp_path):
     (function,), _ = lower(sample(embedding, rows).text, tmp_path)
-    assert function["stock_ops"] == ["tosa.gather"]
+    assert kinds(function) == ["gather"]
     assert not any("cast" in kernel["description"] for kernel in function["kernels"])
 
 

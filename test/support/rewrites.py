@@ -32,6 +32,7 @@ SINGLE_PASSES = tuple(
         "fuse-transpose",
         "fuse-fanout",
         "fuse-activations",
+        "fuse-attention",
         "sink-concat",
     )
 )

@@ -97,6 +97,10 @@ static void require(Walker *w, Size low, Size high, const char *relation) {
   printSize(&message, high);
   textFormat(&message, " is needed at ");
   describeLocation(w->arena, mlirOperationGetLocation(w->op), &message);
+  if (opIs(w->op, "cf.assert")) {
+    MlirStringRef reason = mlirStringAttrGetValue(opAttribute(w->op, "msg"));
+    textFormat(&message, " (%.*s)", (int)reason.length, reason.data);
+  }
   LIST_PUSH(w->arena, w->contract->requirements,
             ((Requirement){low, high, keepText(w->arena, &message)}));
 }

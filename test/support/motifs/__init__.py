@@ -15,6 +15,8 @@ MOTIFS = (
     *[layers.clamps, layers.fan_out, algebra.constant_subgraph, algebra.repeated_op] * 2,
     layers.attention,
     layers.batch_norm,
+    layers.computed_reshape,
+    layers.self_attention,
     algebra.cast_chain,
     algebra.identity_operand,
     algebra.involution,

@@ -4,6 +4,7 @@ import numpy as np
 
 from support import random_ops as ops
 from support.elements import FLOATS, float_info, limits
+from tensormorph.graph import Type
 
 TO_NHWC, TO_NCHW = (0, 2, 3, 1), (0, 3, 1, 2)
 
@@ -97,6 +98,33 @@ def attention(g, x):
         scores = g.matmul(g.input([batch, 3, rows], query.type.element), query)
     shape = [1, 1, 1] if g.chance(0.8) else g.broadcast_shape(scores.type.shape)
     return g.mul(scores, g.operand(shape, scores.type.element))
+
+
+def self_attention(g, x):
+    """Three projections of one value, and a softmax between two products."""
+    x = ops.with_rank(g, g.cast(ops.arithmetic_type(g, x), "f32"), 3)
+    x = g.reshape(x, [1, x.type.shape[0] * x.type.shape[1], x.type.shape[2]])
+    if x.type.shape[1] > 64:
+        return x
+    depth, width = x.type.shape[2], g.pick(2, 4, 7)
+
+    def projection():
+        y = g.matmul(x, g.weights([1, depth, width], "f32", 1 / depth))
+        return g.add(y, g.weights([1, 1, width], "f32")) if g.chance(0.6) else y
+
+    scores = g.matmul(projection(), g.transpose(projection(), (0, 2, 1)))
+    powers = g.unary("exp", g.sub(scores, g.reduce("max", scores, 2)))
+    shares = g.mul(powers, g.unary("reciprocal", g.reduce("sum", powers, g.pick(2, 2, 2, 1))))
+    return g.matmul(shares, projection())
+
+
+def computed_reshape(g, x):
+    """A reshape to sizes that a tensor gives, between an anchor and what it could absorb."""
+    x = ops.matmul(g, x)
+    batch, rows, columns = x.type.shape
+    shape = g.pick([batch * rows, columns], [rows, 1, batch, columns], [batch, columns, rows])
+    result = Type.tensor(shape, x.type.element)
+    return g.pick(affine, clamps)(g, g.op("tensor.reshape", [x, g.const(shape, "i64")], result))
 
 
 def batch_norm(g, x):

@@ -130,8 +130,7 @@ def _write_waiting() -> None:
         predicate, a, b, text = facts.waiting.pop(0)
         left, right = program.index(a).name, program.index(b).name
         [holds] = program.statement(f"arith.cmpi {predicate}, {left}, {right} : index", ["i1"])
-        # Among the writes, because they are all that is kept without having a user.
-        program._writes.append(f"cf.assert {holds.name}, {text}")
+        program.effect(f"cf.assert {holds.name}, {text}")
 
 
 @contextmanager

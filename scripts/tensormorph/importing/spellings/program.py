@@ -112,7 +112,7 @@ class Program:
         self.foreign_sizes: dict[Size, Size] = {}
         """A framework's own symbols, as our symbols or as the values that they are pinned to."""
         self._count = 0
-        self._writes: list[str] = []
+        self._effects: list[str] = []
         self._blocks: list[list[_Statement]] = [[]]
         self._constants: dict[object, Value] = {}
         self._weights: dict[str, tuple[Array, str]] = {}
@@ -157,10 +157,13 @@ class Program:
         text = f"tosa.variable_read {reference} : {value_type}"
         return self.statement(text, [value_type], depth=0)[0]
 
+    def effect(self, text: str) -> None:
+        """An op without results. It comes at the end of the function, and is always kept."""
+        self._effects.append(text)
+
     def write_variable(self, name: str, value: Value) -> None:
-        """At the end of the function."""
         reference = symbol_reference(name)
-        self._writes.append(
+        self.effect(
             f"tosa.variable_write {reference}, {value.name} : {value.type} loc({quote(name)})"
         )
 
@@ -276,7 +279,7 @@ class Program:
         weights: WeightsFile,
     ) -> str:
         """The function's text. `tensormorph-load-weights` joins it with what goes to `weights`."""
-        last = "\n".join([*self._writes, _terminator("func.return", results)])
+        last = "\n".join([*self._effects, _terminator("func.return", results)])
         entries = ", ".join(f"{key} = {value}" for key, value in attributes.items())
         types = ", ".join(value.type for value in results)
         lines = [f"func.func {symbol_reference(name)}({_parameters(self.arguments)}) -> ({types})"]
