@@ -368,6 +368,9 @@ def convolution(g, x, name=None, input_zp=None, channels=None, geometry=None):
     scale = math.sqrt(channels / math.prod(layout))
     # MLIR's verifier misreads a dynamic kernel size.
     is_input = g.chance(0.04) and not any(map(g.is_hidden, kernel))
+    # No kernel takes these, and stock lowering only with static sizes.
+    if name == "transpose_conv2d" and not x.type.is_float and any(map(g.is_hidden, x.type.shape)):
+        is_input = False
     weights = g.input(layout, element) if is_input else g.weights(layout, element, scale)
     bias_source = g.input if g.chance(0.04) else g.operand
     bias = bias_source([g.pick(*[channels] * 5, 1)], element if x.type.is_float else "i32")

@@ -1,6 +1,7 @@
 #include "plugin/kernels/llvm/widen.h"
 
 #include "plugin/ir/clamp.h"
+#include "plugin/ir/function.h"
 #include "plugin/ir/tensor.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/llvm/function.h"
@@ -18,9 +19,15 @@ static MlirType asF32(MlirValue value) {
   return withElement(mlirValueGetType(value), mlirF32TypeGet(mlirValueGetContext(value)));
 }
 
+static bool stockNeedsStaticShapes(MlirOperation op) {
+  return opIs(op, "tosa.avg_pool2d") || opIs(op, "tosa.resize") || opIs(op, "tosa.tile");
+}
+
 // Stock MLIR pads a transposed convolution's weights with zeros, which spreads an infinite input
 // as NaN. So that one is widened whatever it sums in.
 static bool widens(MlirOperation op) {
+  if (stockNeedsStaticShapes(op))
+    return isHalf(opOperand(op, 0)) && isDynamic(mlirValueGetType(opOperand(op, 0)));
   if (opIs(op, "tosa.matmul"))
     return isHalf(opOperand(op, 0)) && !isHalf(opResult(op));
   if (opIs(op, "tosa.conv2d") || opIs(op, "tosa.depthwise_conv2d"))
@@ -31,11 +38,12 @@ static bool widens(MlirOperation op) {
 
 static void widenOperands(MlirOperation op) {
   Builder at = builderBefore(op);
-  for (int i = 0; i < opOperandCount(op); i++) {
+  for (int i = 0; i < opOperandCount(op) && mlirTypeIsATensor(mlirValueGetType(opOperand(op, i)));
+       i++) {
     MlirValue operand = opOperand(op, i);
     MlirType type = asF32(operand);
     MlirOperation wide =
-        i < opOperandCount(op) - ZeroPoints
+        i == 0 || i < opOperandCount(op) - ZeroPoints
             ? buildOp(&at, "tosa.cast", type, &operand, 1, NULL, 0)
             : buildOp(&at, "tosa.const", type, NULL, 0,
                       &(Attribute){"values", mlirDenseElementsAttrFloatSplatGet(type, 0)}, 1);
@@ -52,7 +60,8 @@ static void widenResult(MlirOperation op) {
   mlirValueSetType(result, asF32(result));
   if (clamped)
     setFusedClamp(op, &clamp);
-  setAttribute(op, "acc_type", mlirTypeAttrGet(mlirF32TypeGet(at.context)));
+  if (hasAttribute(op, "acc_type"))
+    setAttribute(op, "acc_type", mlirTypeAttrGet(mlirF32TypeGet(at.context)));
   MlirOperation back = buildOp(&at, "tosa.cast", narrow, &result, 1, NULL, 0);
   mlirValueReplaceAllUsesExcept(result, opResult(back), 1, &back);
 }

@@ -4,7 +4,8 @@
 
 #include "plugin/ir/op.h"
 
-// Casts the operands of such convolutions and matmuls to f32, and their results back.
+// Casts the operands of such convolutions and matmuls to f32, and their results back. Likewise for
+// the ops of variable size that stock MLIR cannot lower.
 void widenProducts(Arena *arena, MlirOperation module);
 
 #endif

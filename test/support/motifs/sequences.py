@@ -179,9 +179,11 @@ def iteration(g):
 
 def loop_sample(seed):
     g = VariableGraph(f"loop{seed}", seed, STYLE)
-    *g.outputs, last = g.pick(recurrence, iteration)(g)
+    motif = g.pick(recurrence, iteration)
+    *g.outputs, last = motif(g)
     g.outputs.append(variable.tail(g, last) if g.chance(0.5) else last)
-    return g.sample(declares_sizes=g.chance(0.6))
+    # Tensors that trade places keep their shapes only if those are known to be equal.
+    return g.sample(declares_sizes=motif is iteration or g.chance(0.6))
 
 
 def summary(g, x):
