@@ -7,7 +7,7 @@
 enum { StepsAnIteration = 4, ShortRun = 15, MostStepsUnrolled = 27 };
 
 // With fewer tiles than this, the processor's own prefetcher has to fill the gaps.
-enum { FewestPlannedShares = 4 };
+enum { FewestPlannedShares = 2 };
 
 // The lanes of a panel's v-th vector: the last may be half empty.
 static int lanesIn(const Emitter *e, const Tile *tile, int v) {
@@ -80,7 +80,8 @@ static void fetchAhead(Emitter *e, const Tile *tile, const Fetch *fetch, Index f
   int64_t all = known(layoutSize(&tile->steps));
   int64_t line = CacheLineBytes / elementBytes(fetch->start.element);
   int64_t lines = ceilDivide(ceilDivide(fetch->planned, all) * steps, line);
-  Size rate = sizeCeil(fetch->count, all);
+  // Fetches that skip lines would mislead the processor's own prefetcher.
+  Size rate = sizeMin(sizeCeil(fetch->count, all), ceilDivide(fetch->planned, all));
   Size apart = isKnown(rate) ? sized(line) : sizeCeil(sizeMul(rate, steps), lines);
   Address from = advance(e, fetch->start, times(e, firstStep, rate));
   for (int64_t i = 0; i < lines; i++)

@@ -226,8 +226,8 @@ static void chooseBlocks(const Costs *costs, ProductSchedule *s) {
   s->blockTiles = chooseBlockTiles(costs, s, weightBytes);
   if (s->staging != InPlace)
     s->stagedElements = blockCount(s, &s->product.window, s->rows, s->blockTiles);
-  s->fetchesPanels = s->packed.buffer && weightBytes > costs->timelyWeightBytes &&
-                     !atMost(s->blockTiles, 1) && !atMost(panels->count, s->groupPanels);
+  s->fetchesPanels = s->packed.buffer && weightBytes > costs->timelyWeightBytes && !isThin(s) &&
+                     !atMost(panels->count, s->groupPanels);
 }
 
 // Rows come from afar if another thread wrote them, or if they are too many for the cache.
