@@ -19,7 +19,8 @@ static bool matchConstant(const AffineStep *step, Hoist *hoist) {
     hoist->constant.shape.sizes[axis] = axis == source->rank - 1 ? count : 1;
   const Shape *given = &step->constant.tensor.shape;
   return count == 1 ||
-         (given->sizes[given->rank - 1] == count && result->sizes[result->rank - 1] == count &&
+         (given->rank > 0 && result->rank > 0 && source->rank > 0 &&
+          given->sizes[given->rank - 1] == count && result->sizes[result->rank - 1] == count &&
           source->sizes[source->rank - 1] == count);
 }
 

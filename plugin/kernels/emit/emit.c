@@ -2,6 +2,7 @@
 
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/schedule/print.h"
+#include <assert.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
@@ -102,6 +103,7 @@ MlirValue emitConstant(Emitter *e, MlirAttribute value) {
     pointerMapSet(e->arena, &e->constants, value.ptr, e->known.count);
     LIST_PUSH(e->arena, e->known, opResult(op));
   }
+  assert(e->known.count > 0 && e->known.items);
   return e->known.items[pointerMapGet(&e->constants, value.ptr)];
 }
 

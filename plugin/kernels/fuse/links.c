@@ -118,7 +118,9 @@ static void addSort(Sequence *sequence, const Link *link) {
 void addLinks(Sequence *sequence, const Link *links, int count) {
   Product product;
   NestKind kind = links[count - 1].node->nest.kind;
-  switch (count > 1 && kind != NestAttention ? NestChannelwise : kind) {
+  if (count > 1 && kind != NestAttention)
+    kind = NestChannelwise;
+  switch (kind) {
   case NestAttention:
     addAttention(sequence, count > 1 ? links : NULL, &links[count - 1]);
     break;

@@ -178,8 +178,9 @@ bool declareSymbols(Walker *w) {
   SourceList axes = dynamicAxes(w);
   w->strict = w->shapes->checked && isPublic(function);
   if (!mlirAttributeIsNull(fields) && axes.count > 0) {
-    if (!mlirAttributeIsADictionary(fields) ||
-        mlirAttributeIsNull(w->axes = field(fields, "axes", mlirAttributeIsAAffineMap)))
+    if (mlirAttributeIsADictionary(fields))
+      w->axes = field(fields, "axes", mlirAttributeIsAAffineMap);
+    if (mlirAttributeIsNull(w->axes))
       return reportDamage(function);
     // Pinning some sizes since has made it stale.
     if (mlirAffineMapGetNumResults(mlirAffineMapAttrGetValue(w->axes)) == axes.count) {

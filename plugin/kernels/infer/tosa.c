@@ -76,7 +76,8 @@ static bool reshaped(Walker *w, Dims *result) {
   Dims input;
   int64_t sizes[MaxRank];
   int open = -1;
-  if (!sameShape(w, &input) || (result->rank = listOf(w, 1, sizes, MaxRank)) < 0)
+  result->rank = listOf(w, 1, sizes, MaxRank);
+  if (result->rank < 0 || !sameShape(w, &input))
     return false;
   for (int axis = 0; axis < result->rank; axis++) {
     result->sizes[axis] = sized(sizes[axis] < 0 ? 1 : sizes[axis]);

@@ -153,7 +153,7 @@ static bool reshaped(Walker *w, Dims *result) {
 }
 
 static bool padded(Walker *w, Dims *result) {
-  Dims low, high;
+  Dims low = {0}, high = {0};
   int operand = 1;
   if (!sameShape(w, result) || !mixedList(w->shapes, w->op, "static_low", &operand, &low) ||
       !mixedList(w->shapes, w->op, "static_high", &operand, &high))

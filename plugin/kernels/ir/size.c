@@ -142,8 +142,10 @@ static Size divideRest(Sum *rest, int64_t divisor) {
   const Atom *inner = NULL;
   for (int i = 0; i < rest->count; i++) {
     rest->terms[i].factor /= common;
-    if (inner || !isSmall(sized(divisor)) ||
-        !(inner = plainQuotient(rest->algebra, &rest->terms[i])))
+    bool mayNest = !inner && isSmall(sized(divisor));
+    if (mayNest)
+      inner = plainQuotient(rest->algebra, &rest->terms[i]);
+    if (!mayNest || !inner)
       addMonomial(&reduced, &rest->terms[i]);
   }
   Size others = finishSum(&reduced);
@@ -183,9 +185,10 @@ static void printAtom(Text *text, const Atom *atom) {
   }
   textFormat(text, atom->kind == AtomLeast ? "min(" : "floor((");
   printSize(text, atom->a);
-  textFormat(text, atom->kind == AtomLeast ? ", " : isKnown(atom->b) ? ") / " : ") / (");
+  bool bare = atom->kind == AtomLeast || isKnown(atom->b);
+  textFormat(text, "%s%s", atom->kind == AtomLeast ? ", " : ") / ", bare ? "" : "(");
   printSize(text, atom->b);
-  textFormat(text, atom->kind == AtomLeast || isKnown(atom->b) ? ")" : "))");
+  textFormat(text, bare ? ")" : "))");
 }
 
 void printSize(Text *text, Size size) {
@@ -195,7 +198,8 @@ void printSize(Text *text, Size size) {
   for (int i = 0; polynomial && i < polynomial->count; i++) {
     const Monomial *term = &polynomial->terms[i];
     bool bare = llabs(term->factor) == 1 && term->atoms[0];
-    textFormat(text, "%s", term->factor < 0 ? (i ? " - " : "-") : (i ? " + " : ""));
+    if (i > 0 || term->factor < 0)
+      textFormat(text, i > 0 ? " %c " : "%c", term->factor < 0 ? '-' : '+');
     if (!bare)
       textFormat(text, "%lld", llabs(term->factor));
     for (int k = degreeOf(term) - 1; k >= 0; k--, bare = false) {

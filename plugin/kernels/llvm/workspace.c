@@ -190,8 +190,10 @@ static MlirValue placeholder(const Builder *at, MlirValue bytes, int64_t knownSi
 static void carve(Arena *arena, MlirOperation allocation, MlirValue workspace, MlirValue offset) {
   int count = 2 + opOperandCount(allocation);
   MlirValue *operands = ARENA_NEW(arena, MlirValue, count);
-  for (int i = 0; i < count; i++)
-    operands[i] = i >= 2 ? opOperand(allocation, i - 2) : i == 0 ? workspace : offset;
+  operands[0] = workspace;
+  operands[1] = offset;
+  for (int i = 2; i < count; i++)
+    operands[i] = opOperand(allocation, i - 2);
   Builder at = builderBefore(allocation);
   MlirOperation view =
       buildOp(&at, "memref.view", opResultType(allocation), operands, count, NULL, 0);

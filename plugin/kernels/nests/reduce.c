@@ -8,9 +8,9 @@ static MlirValue neutral(Emitter *e, const Reduction *r, int lanes) {
   Element element = r->kind == OpArgmax ? ElementI64 : r->input.element;
   if (r->kind != OpReduceMax && r->kind != OpReduceMin && r->kind != OpArgmax)
     return splat(e, element, lanes, r->kind == OpReduceProduct || r->kind == OpReduceAll);
+  double worst = r->kind == OpReduceMax ? -INFINITY : INFINITY;
   if (isFloat(element))
-    return splat(e, element, lanes,
-                 r->ignoreNan ? NAN : (r->kind == OpReduceMax ? -1 : 1) * INFINITY);
+    return splat(e, element, lanes, r->ignoreNan ? NAN : worst);
   int64_t highest = INT64_MAX >> (64 - (8 * elementBytes(element)));
   return integerSplatLike(e, splat(e, element, lanes, 0),
                           r->kind == OpReduceMax ? -highest - 1 : highest);

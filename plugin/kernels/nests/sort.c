@@ -37,7 +37,7 @@ static MlirValue losers(Emitter *e, int lanes) {
 static void fillLastGroup(Emitter *e, const Tree *tree, Index end) {
   Address last = advance(e, tree->room, shifted(end, -tree->group));
   for (int i = 0; i < Fanout; i++)
-    store(e, displaced(last, i * tree->lanes), losers(e, tree->lanes));
+    store(e, displaced(last, (int64_t)i * tree->lanes), losers(e, tree->lanes));
 }
 
 // Uses them up.
@@ -52,7 +52,7 @@ static MlirValue leastOf(Emitter *e, MlirValue *values, int count) {
 static MlirValue leastAt(Emitter *e, Address first, int count, int step, int lanes) {
   MlirValue values[MaxLanes] = {0};
   for (int i = 0; i < count; i++)
-    values[i] = load(e, displaced(first, i * step), lanes);
+    values[i] = load(e, displaced(first, (int64_t)i * step), lanes);
   return leastOf(e, values, count);
 }
 
@@ -120,7 +120,7 @@ static MlirValue nextOfLeaves(Emitter *e, const Sort *sort, Index line, Index fi
                               MlirValue winner) {
   MlirValue leaves[Fanout];
   for (int i = 0; i < Fanout; i++) {
-    Index place = shifted(first, i * e->settings->target->lanes);
+    Index place = shifted(first, (int64_t)i * e->settings->target->lanes);
     MlirValue exists = compareInts(e, IntLess, indexAsLane(e, ElementI64, place),
                                    indexAsLane(e, ElementI64, fixed(sort->length)));
     place = least(e, place, fixed(sizeSub(sort->length, 1)));

@@ -35,7 +35,7 @@ _TWINS_OF_CALLS = TWINS | {
 }
 
 
-class CallingTwins(TorchFunctionMode):
+class CallingTwins(TorchFunctionMode):  # type: ignore[misc]
     """Under it, a module that is traced calls the twins. Packed sequences have other overloads."""
 
     def __torch_function__(
