@@ -6,6 +6,8 @@
 #include "plugin/rules/common/affine.h"
 #include "plugin/rules/rule.h"
 
+#include <mlir-c/BuiltinAttributes.h>
+
 typedef struct {
   Path path;
   Scalable weights;
@@ -97,8 +99,11 @@ static bool changesBias(const Fold *fold, const ChannelMap *map, const Source *s
          (map->scales || (map->offsets && !fold->keepsOffset));
 }
 
-static bool canAbsorb(Matcher *matcher, const Fold *fold, const ChannelMap *map, Element element) {
+static bool sumsInHalves(MlirOperation convolution) {
+  return elementOf(mlirTypeAttrGetValue(opAttribute(convolution, "acc_type"))) == ElementF16;
+}
 
+static bool canAbsorb(Matcher *matcher, const Fold *fold, const ChannelMap *map, Element element) {
   for (int i = 0; i < fold->sources.count; i++) {
     Source *source = &fold->sources.items[i];
     if (map->scales && !canScaleWeights(matcher, &source->weights, map->scale + source->first))
@@ -107,6 +112,8 @@ static bool canAbsorb(Matcher *matcher, const Fold *fold, const ChannelMap *map,
       continue;
     if (!hasFoldableBias(matcher, &source->weights.anchor))
       return false;
+    if (map->offsets && !fold->keepsOffset && sumsInHalves(source->weights.anchor.op))
+      return refuse(matcher, "an f16 sum that starts from the offset would lose its small terms");
     for (int64_t channel = 0; channel < biasLength(fold, source); channel++)
       if (!fitsElement(element, foldedBias(fold, map, source, channel)))
         return refuse(matcher, "the bias would overflow");

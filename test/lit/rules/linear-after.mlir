@@ -415,3 +415,16 @@ func.func @weights_are_an_argument(%arg0: tensor<2x1x1x2xf32>, %arg1: tensor<1x3
   %6 = tosa.mul %3, %4, %5 : (tensor<1x3x4x2xf32>, tensor<1x1x1x2xf32>, tensor<1xi8>) -> tensor<1x3x4x2xf32>
   return %6 : tensor<1x3x4x2xf32>
 }
+
+// CHECK-LABEL: @offset_after_sums_in_f16(
+// CHECK: tosa.conv2d
+// CHECK: tosa.add
+// LOG: @offset_after_sums_in_f16: linear-after refused: an f16 sum that starts from the offset
+func.func @offset_after_sums_in_f16(%x: tensor<1x2x2x3xf16>) -> tensor<1x2x2x1xf16> {
+  %w = "tosa.const"() <{values = dense<[[[[1.0e-4, 2.0e-4, 3.0e-4]]]]> : tensor<1x1x1x3xf16>}> : () -> tensor<1x1x1x3xf16>
+  %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf16>}> : () -> tensor<1xf16>
+  %offset = "tosa.const"() <{values = dense<1.0> : tensor<1x1x1x1xf16>}> : () -> tensor<1x1x1x1xf16>
+  %0 = tosa.conv2d %x, %w, %zero, %zero, %zero {acc_type = f16, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x2x2x3xf16>, tensor<1x1x1x3xf16>, tensor<1xf16>, tensor<1xf16>, tensor<1xf16>) -> tensor<1x2x2x1xf16>
+  %1 = tosa.add %0, %offset : (tensor<1x2x2x1xf16>, tensor<1x1x1x1xf16>) -> tensor<1x2x2x1xf16>
+  return %1 : tensor<1x2x2x1xf16>
+}
