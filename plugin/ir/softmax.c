@@ -2,6 +2,7 @@
 
 #include "plugin/ir/clamp.h"
 #include "plugin/ir/constant.h"
+#include "plugin/ir/permutation.h"
 #include "plugin/ir/traits.h"
 #include "plugin/ir/uses.h"
 #include <float.h>
@@ -53,15 +54,12 @@ static MlirValue reducedBy(MlirValue value, OpKind kind) {
   return reduces ? inputOf(value, 0) : (MlirValue){NULL};
 }
 
-// The size of the last `count` axes together. Negative unless they are static.
+// The size of the last `count` axes together. DynamicSize unless they are static.
 static int64_t trailingSize(MlirValue value, int count) {
   Tensor type;
   if (!tensorOf(value, &type) || type.shape.rank < count)
-    return -1;
-  Shape trailing = {count, {0}};
-  for (int i = 0; i < count; i++)
-    trailing.sizes[i] = type.shape.sizes[type.shape.rank - count + i];
-  return elementCount(&trailing);
+    return DynamicSize;
+  return sizeOfAxes(&type.shape, type.shape.rank - count, type.shape.rank);
 }
 
 // The operand of a pad that only lengthens rows with zeros. Else the value itself.

@@ -95,8 +95,9 @@ def test_the_workspace_is_linear_in_the_length(torch, as_module, tmp_path):
         return kernel_report(module, inputs, tmp_path)["functions"][0]["arena_bytes"]
 
     # Past 4,096 keys, softmax sums in blocks, and pads an odd length.
+    short = workspace(2048)
     for length in (8192, 8193):
-        assert workspace(length) <= min(4.1 * workspace(2048), length * length // 8)
+        assert workspace(length) <= min(4.1 * short, length * length // 8)
 
 
 def test_attention_over_many_keys(torch, as_module):

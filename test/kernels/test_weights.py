@@ -120,7 +120,11 @@ def test_functions_and_loop_bodies_share_a_packed_weight(tmp_path):
       return %last"""
     looping = g.finish(first).replace(f"return {first.name}", loop)
     functions, stored = lower(looping + sample(widened_in_each_step, 2).text, tmp_path)
-    assert [kinds(function).count("matmul") for function in functions] == [2, 2]
+    # The copies take the carried tensor into its cell, to the next step, and out again.
+    assert list(map(kinds, functions)) == [
+        ["matmul", "copy", "matmul", "copy", "copy"],
+        ["matmul", "matmul"],
+    ]
     assert stored == MATRIX_BYTES
 
 
@@ -225,7 +229,21 @@ def test_a_weight_behind_a_cast_is_converted_at_compile_time(tmp_path):
 def test_a_gather_gets_a_converted_table(rows, tmp_path):
     (function,), _ = lower(sample(embedding, rows).text, tmp_path)
     assert kinds(function) == ["gather"]
+    assert function["stock_ops"] == []
     assert not any("cast" in kernel["description"] for kernel in function["kernels"])
+
+
+def test_stock_ops_get_a_converted_weight_too(tmp_path):
+    g = Net("spectrum")
+    x, weights = g.input((1, 8, 8)), g.cast(quantized(g, (1, 8, 8), "i8"), "f32")
+    types = f"{x.type}, {x.type}"
+    transform = f"""%real, %imaginary = tosa.fft2d {x.name}, {weights.name} {{inverse = false}}
+      : ({types}) -> ({types})
+      return %real"""
+    text = g.finish(weights).replace(f"return {weights.name}", transform)
+    (function,), _ = lower(text, tmp_path)
+    assert function["stock_ops"] == ["tosa.fft2d"]
+    assert kinds(function) == []
 
 
 def test_shared_and_converted_weights_give_the_right_values():
