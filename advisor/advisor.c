@@ -132,6 +132,10 @@ const Profile *advisorProfile(Advisor *advisor, const char *nameOrPath, AdvisorE
   return profile;
 }
 
+bool advisorKnows(const Profile *profile, CandidateFamily family) {
+  return profile->forests[family] != NULL;
+}
+
 Advice advisorJudge(const Profile *profile, CandidateFamily family, const FeatureVector *features,
                     double minProfit) {
   // Bounded, so that whatever a forest says, 0 vetoes nothing and a huge threshold everything.

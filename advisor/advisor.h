@@ -27,6 +27,8 @@ typedef struct {
   bool vetoed;
 } Advice;
 
+// Only a family that the profile knows can be judged.
+bool advisorKnows(const Profile *profile, CandidateFamily family);
 Advice advisorJudge(const Profile *profile, CandidateFamily family, const FeatureVector *features,
                     double minProfit);
 

@@ -76,6 +76,8 @@ static bool checkManifest(const json_t *manifest, AdvisorError *error) {
 
   for (int family = 0; family < CandidateFamilyCount; family++) {
     const char *file = forestFile(manifest, (CandidateFamily)family);
+    if (!file && family == CandidatePrecision)
+      continue;
     if (!file)
       return advisorFail(error, "\"forests\" names no file for the %s rewrites",
                          candidateFamilyName((CandidateFamily)family));
@@ -103,7 +105,8 @@ bool profileLoad(Profile *profile, const char *folder, AdvisorError *error) {
   json_t *manifest = readJson(path, error);
   bool loaded = (manifest && checkManifest(manifest, error)) || advisorFailIn(error, path);
   for (int family = 0; loaded && family < CandidateFamilyCount; family++)
-    loaded = loadForest(&profile->forests[family], folder,
+    loaded = !forestFile(manifest, (CandidateFamily)family) ||
+             loadForest(&profile->forests[family], folder,
                         forestFile(manifest, (CandidateFamily)family), error);
   json_decref(manifest);
   if (!loaded)

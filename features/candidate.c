@@ -5,6 +5,7 @@ const char *candidateFamilyName(CandidateFamily family) {
       [CandidateLinear] = "linear",       [CandidatePadding] = "padding",
       [CandidateTranspose] = "transpose", [CandidateActivation] = "activation",
       [CandidateFanout] = "fanout",       [CandidateConcat] = "concat",
+      [CandidatePrecision] = "precision",
   };
   return names[family];
 }

@@ -15,9 +15,10 @@ typedef enum {
   CandidateActivation,
   CandidateFanout,
   CandidateConcat,
+  CandidatePrecision, // the only one that a profile may lack
 } CandidateFamily;
 
-enum { CandidateFamilyCount = CandidateConcat + 1, CandidateMaxRank = 6 };
+enum { CandidateFamilyCount = CandidatePrecision + 1, CandidateMaxRank = 6 };
 
 typedef struct {
   int rank;                       // negative, or above CandidateMaxRank: the shape is unknown
@@ -49,6 +50,8 @@ typedef struct {
   bool feedsAnchor;    // the absorbed ops stand before the anchor, not after it
   bool hasActivation;  // the anchor is already clamped; a clamp among the ops is seen anyway
 
+  int newInputBits, newWeightBits; // of the anchor's factors, if the rewrite changes them
+
   // An anchor that is rebuilt stands in both lists; one that is cloned, only in `added`.
   const CandidateOp *removed;
   size_t removedCount;
@@ -56,7 +59,7 @@ typedef struct {
   size_t addedCount;
 } Candidate;
 
-// "linear", "padding", "transpose", "activation", "fanout" or "concat".
+// "linear", "padding", "transpose", "activation", "fanout", "concat" or "precision".
 const char *candidateFamilyName(CandidateFamily family);
 
 #endif

@@ -43,6 +43,9 @@ static const char *const featureNames[FeatureCount] = {
     [FeatureFlopsRatio] = "flops_ratio",
     [FeatureBytesRatio] = "bytes_ratio",
     [FeatureIntensity] = "intensity",
+    [FeatureWeightBits] = "weight_bits",
+    [FeatureNewInputBits] = "new_input_bits",
+    [FeatureNewWeightBits] = "new_weight_bits",
 };
 
 const char *featureName(Feature feature) { return featureNames[feature]; }
@@ -107,6 +110,13 @@ static void describeAnchor(const Candidate *candidate, double *values) {
   values[FeatureUsers] = candidate->users;
   values[FeaturePointwiseUsers] = candidate->pointwiseUsers;
   values[FeatureElementBytes] = ceil(input->elementBits / 8.0);
+  int weightBits = workIsAnchor(anchor) && workKind(anchor) != WorkPool
+                       ? workOperand(anchor, 1)->elementBits
+                       : 0;
+  values[FeatureWeightBits] = weightBits;
+  values[FeatureNewInputBits] =
+      candidate->newInputBits ? candidate->newInputBits : input->elementBits;
+  values[FeatureNewWeightBits] = candidate->newWeightBits ? candidate->newWeightBits : weightBits;
   values[FeatureFeedsAnchor] = candidate->feedsAnchor;
   values[FeatureReductionLength] = workReductionLength(anchor, candidate);
   values[FeatureAnchorFlops] = workFlops(anchor, candidate);

@@ -45,9 +45,12 @@ typedef enum {
   FeatureFlopsRatio,
   FeatureBytesRatio,
   FeatureIntensity,
+  FeatureWeightBits,
+  FeatureNewInputBits,
+  FeatureNewWeightBits,
 } Feature;
 
-enum { FeatureCount = FeatureIntensity + 1 };
+enum { FeatureCount = FeatureNewWeightBits + 1 };
 
 // NaN is a missing value: it depends on an unknown dimension, or does not apply.
 typedef struct {

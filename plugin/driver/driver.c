@@ -163,10 +163,10 @@ static bool tryRule(Driver *driver, const RuleEntry *entry, Node node) {
   decision.sketch = &sketch;
   if (rule->describe)
     rule->describe(match, &sketch);
-  if (pass->structural && (options->profile || driver->log)) {
+  if (pass->structural && rule->describe && !sketch.unscored && (options->profile || driver->log)) {
     features = sketchFeatures(&sketch, pass->family, rule->name);
     decision.features = &features;
-    if (options->profile) {
+    if (options->profile && advisorKnows(options->profile, pass->family)) {
       Advice advice = advisorJudge(options->profile, pass->family, &features, options->minProfit);
       decision.score = advice.score;
       decision.threshold = options->minProfit;

@@ -25,7 +25,15 @@ static const OptionSpec maxRewritesOption = {
     "max-rewrites", OptionInteger, "-1",
     "Stop after this many rewrites in each function; -1: never"};
 
-static const OptionSpec toggles[PassExpand] = {
+static const OptionSpec weightsOption = {"weights", OptionText, "f32",
+                                         "Round weights to bf16, int8 or int4; f32 keeps them"};
+static const OptionSpec narrowOption = {"weights", OptionText, "int8", "bf16, int8 or int4"};
+static const OptionSpec precisionOption = {"precision", OptionText, "f32",
+                                           "The least precision of products: f32 or bf16"};
+static const OptionSpec lowerOption = {"precision", OptionText, "bf16",
+                                       "The least precision of products: f32 or bf16"};
+
+static const OptionSpec toggles[PassNarrow] = {
     [PassConstants] = {"fold-constants", OptionBool, "true", "Evaluate constant subgraphs"},
     [PassAlgebraic] = {"fold-algebraic", OptionBool, "true", "Remove identities, collapse chains"},
     [PassLinear] = {"fuse-linear", OptionBool, "true", "Fold add, sub and mul into weights"},
@@ -35,6 +43,8 @@ static const OptionSpec toggles[PassExpand] = {
     [PassActivations] = {"fuse-activations", OptionBool, "true", "Fuse clamps into anchors"},
     [PassConcat] = {"sink-concat", OptionBool, "true", "Sink equal ops through a concat"},
     [PassAttention] = {"fuse-attention", OptionBool, "true", "Mark attention for the kernels"},
+    [PassQuantization] = {"fold-quantization", OptionBool, "true",
+                          "Compute quantized layers in integers"},
 };
 
 #define COMMON_OPTIONS &fpModeOption, &reportOption, &maxRewritesOption
@@ -44,6 +54,8 @@ static const OptionSpec *const foldOptions[] = {COMMON_OPTIONS, &growthOption, N
 static const OptionSpec *const fuseOptions[] = {ADVISED_OPTIONS, NULL};
 static const OptionSpec *const clampOptions[] = {ADVISED_OPTIONS, &eraseClampsOption, NULL};
 static const OptionSpec *const growingOptions[] = {ADVISED_OPTIONS, &growthOption, NULL};
+static const OptionSpec *const narrowOptions[] = {ADVISED_OPTIONS, &narrowOption, NULL};
+static const OptionSpec *const lowerOptions[] = {ADVISED_OPTIONS, &lowerOption, NULL};
 static const OptionSpec *const expandOptions[] = {COMMON_OPTIONS, NULL};
 static const OptionSpec *const combinedOptions[] = {ADVISED_OPTIONS,
                                                     &eraseClampsOption,
@@ -57,6 +69,9 @@ static const OptionSpec *const combinedOptions[] = {ADVISED_OPTIONS,
                                                     &toggles[PassActivations],
                                                     &toggles[PassConcat],
                                                     &toggles[PassAttention],
+                                                    &toggles[PassQuantization],
+                                                    &weightsOption,
+                                                    &precisionOption,
                                                     NULL};
 
 // What a PassSpec's data points to.
@@ -76,6 +91,31 @@ static bool readProfile(const PassData *data, const PassInstance *pass, MlirLoca
   AdvisorError error;
   *profile = advisorProfile(data->advisor, name, &error);
   return *profile || fail(nowhere, "ai-advisor: %s", error.message);
+}
+
+static bool readPrecision(const PassData *data, const PassInstance *pass, MlirLocation nowhere,
+                          DriverOptions *options) {
+  static const char *const types[] = {"f32", "bf16", "int8", "int4"};
+  const char *weights = options->enabled[PassNarrow] ? optionText(pass, &narrowOption) : "f32";
+  const char *precision = options->enabled[PassPrecision] ? optionText(pass, &lowerOption) : "f32";
+  if (data->combined) {
+    weights = optionText(pass, &weightsOption);
+    precision = optionText(pass, &precisionOption);
+  }
+  for (int i = 0; i < COUNT_OF(types); i++)
+    if (strcmp(weights, types[i]) == 0)
+      options->rules.weightBits = 32 >> i;
+  if (options->rules.weightBits == 0)
+    return fail(nowhere, "weights: '%s' is not f32, bf16, int8 or int4", weights);
+  options->enabled[PassNarrow] = options->rules.weightBits < 32;
+  options->enabled[PassPrecision] = strcmp(precision, "bf16") == 0;
+  if (!options->enabled[PassPrecision] && strcmp(precision, "f32") != 0)
+    return fail(nowhere, "precision: '%s' is not f32 or bf16", precision);
+  return (!options->enabled[PassNarrow] && !options->enabled[PassPrecision]) ||
+         options->rules.fpMode != FpStrict ||
+         fail(nowhere,
+              "fp-mode=strict keeps every bit, so it excludes weights=%s with precision=%s",
+              weights, precision);
 }
 
 static bool readOptions(const PassSpec *spec, const PassInstance *pass, MlirContext context,
@@ -102,6 +142,7 @@ static bool readOptions(const PassSpec *spec, const PassInstance *pass, MlirCont
     return fail(nowhere, "max-rewrites: %lld is neither a count nor -1 (no limit)",
                 (long long)options->maxRewrites);
   if (!readFpMode(pass, context, &options->rules.fpMode) ||
+      !readPrecision(data, pass, nowhere, options) ||
       !readProfile(data, pass, nowhere, &options->profile))
     return false;
   options->rules.advised = options->profile != NULL;
@@ -200,7 +241,9 @@ void registerRewritePasses(void) {
       [PassLinear] = growingOptions,    [PassPadding] = fuseOptions,
       [PassTranspose] = fuseOptions,    [PassFanout] = clampOptions,
       [PassActivations] = clampOptions, [PassConcat] = growingOptions,
-      [PassAttention] = foldOptions,    [PassExpand] = expandOptions};
+      [PassAttention] = foldOptions,    [PassQuantization] = fuseOptions,
+      [PassNarrow] = narrowOptions,     [PassPrecision] = lowerOptions,
+      [PassExpand] = expandOptions};
   // Written once, here; MLIR's registry refers to them for as long as the process lives.
   static PassData data[RewritePassCount + 1];
   static PassSpec specs[RewritePassCount + 1];

@@ -28,6 +28,14 @@ Element elementOf(MlirType type) {
   }
 }
 
+MlirType scalarType(MlirContext context, Element element) {
+  if (element == ElementF32)
+    return mlirF32TypeGet(context);
+  if (isFloat(element))
+    return element == ElementF16 ? mlirF16TypeGet(context) : mlirBF16TypeGet(context);
+  return mlirIntegerTypeGet(context, element == ElementBool ? 1 : 8 * elementBytes(element));
+}
+
 bool tensorOfType(MlirType type, Tensor *tensor) {
   if (!mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) > MaxRank ||
       !mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type)))

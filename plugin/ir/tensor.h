@@ -12,6 +12,7 @@ typedef struct {
 } Tensor;
 
 Element elementOf(MlirType type);
+MlirType scalarType(MlirContext context, Element element);
 
 // False unless the type is a ranked tensor of at most MaxRank axes, without an encoding.
 bool tensorOfType(MlirType type, Tensor *tensor);

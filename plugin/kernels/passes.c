@@ -10,7 +10,8 @@
 enum { MostThreads = 1024 };
 
 static const OptionSpec targetOption = {
-    "target", OptionText, "host", "host, avx512vnni, avx512, avxvnni, avx2, sse2, neon or scalar"};
+    "target", OptionText, "host",
+    "host, avx512bf16, avx512vnni, avx512, avxvnni, avx2, sse2, neoni8mm, neondot, neon or scalar"};
 static const OptionSpec threadsOption = {"threads", OptionInteger, "1",
                                          "threads that share each large kernel, through OpenMP"};
 static const OptionSpec growthOption = {

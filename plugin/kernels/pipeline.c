@@ -232,10 +232,12 @@ static void annotateFunctions(Arena *arena, MlirOperation module, const Target *
     MlirOperation function = functions.items[i];
     if (mlirBlockIsNull(bodyOf(function)))
       continue;
-    setFeatures(function, target->features, hasBfloat ? exactBfloatFeatures(target) : NULL);
+    bool isKernel = strncmp(symbolName(function).data, KERNEL_PREFIX, strlen(KERNEL_PREFIX)) == 0;
+    setFeatures(function, target->features,
+                hasBfloat && !isKernel ? exactBfloatFeatures(target) : NULL);
     if (!isPublic(function))
       setParsedAttribute(function, "linkage", "#llvm.linkage<internal>");
-    if (strncmp(symbolName(function).data, KERNEL_PREFIX, strlen(KERNEL_PREFIX)) == 0) {
+    if (isKernel) {
       setParsedAttribute(function, "no_inline", "unit");
       // A short loop's speed depends on where it lies in a cache line. Equal kernels now lie alike.
       setParsedAttribute(function, "alignment", "64 : i64");

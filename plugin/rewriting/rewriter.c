@@ -63,6 +63,20 @@ MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value) {
   return createConstant(rewriter, &elements);
 }
 
+Tensor retyped(const Rewriter *rewriter, Tensor tensor, Element element) {
+  return (Tensor){tensor.shape, element, scalarType(rewriter->at.context, element)};
+}
+
+MlirValue createScalar(Rewriter *rewriter, Element element, double value) {
+  Tensor tensor = retyped(rewriter, (Tensor){.shape = {1, {1}}}, element);
+  return createSplat(rewriter, &tensor, value);
+}
+
+MlirValue createCast(Rewriter *rewriter, MlirValue input, Element element) {
+  MlirType type = withElement(mlirValueGetType(input), scalarType(rewriter->at.context, element));
+  return createOp(rewriter, OpCast, type, &input, 1, NULL, 0);
+}
+
 MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count) {
   MlirContext context = rewriter->at.context;
   if (mlirTypeIsNull(rewriter->shapeTypes[count])) {
@@ -91,8 +105,7 @@ MlirValue createTranspose(Rewriter *rewriter, MlirValue input, const Permutation
 }
 
 MlirValue createMul(Rewriter *rewriter, MlirValue a, MlirValue b, MlirType type) {
-  Tensor shift = {{1, {1}}, ElementI8, mlirIntegerTypeGet(rewriter->at.context, 8)};
-  MlirValue operands[] = {a, b, createSplat(rewriter, &shift, 0)};
+  MlirValue operands[] = {a, b, createScalar(rewriter, ElementI8, 0)};
   return createOp(rewriter, OpMul, type, operands, 3, NULL, 0);
 }
 

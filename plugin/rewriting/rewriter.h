@@ -48,6 +48,10 @@ MlirValue createReshapedConstant(Rewriter *rewriter, MlirValue constant, const T
 
 MlirAttribute denseAttribute(Arena *arena, const Constant *constant);
 MlirValue createSplat(Rewriter *rewriter, const Tensor *tensor, double value);
+// Of the shape [1], as zero points are.
+MlirValue createScalar(Rewriter *rewriter, Element element, double value);
+MlirValue createCast(Rewriter *rewriter, MlirValue input, Element element);
+Tensor retyped(const Rewriter *rewriter, Tensor tensor, Element element);
 MlirValue createShape(Rewriter *rewriter, const int64_t *values, int count);
 
 // The type may have one dynamic axis.

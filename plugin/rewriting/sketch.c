@@ -91,6 +91,8 @@ FeatureVector sketchFeatures(const Sketch *sketch, CandidateFamily family, const
                          .rule = rule,
                          .anchor = candidateOps(arena, &anchor, 1),
                          .feedsAnchor = sketch->feedsAnchor,
+                         .newInputBits = sketch->newInputBits,
+                         .newWeightBits = sketch->newWeightBits,
                          .hasActivation = hasFusedActivation(sketch->anchor),
                          .removed =
                              candidateOps(arena, sketch->removed.items, sketch->removed.count),

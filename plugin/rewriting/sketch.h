@@ -21,6 +21,8 @@ typedef struct {
   MlirOperation anchor; // or the concat or transpose that the rewrite is about
   bool feedsAnchor;     // the absorbed ops stand before the anchor
   LIST_OF(SketchOp) removed, added;
+  int newInputBits, newWeightBits; // of the anchor's factors, if the rewrite changes them
+  bool unscored;                   // no profile has timings of its kind
 } Sketch;
 
 // What is returned may be amended until the next call.

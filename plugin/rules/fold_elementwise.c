@@ -1,6 +1,8 @@
 // op(constants)  ->  constant, for elementwise ops, casts, rescales and tables
 // Where TOSA leaves a result unpredictable, as for an overflow or a division by zero, the op stays.
 // A function that back ends only approximate needs fp-mode=relaxed unless its value is exact.
+#include "plugin/ir/function.h"
+#include "plugin/ir/rounding.h"
 #include "plugin/rules/common/affine.h"
 #include "plugin/rules/common/evaluation.h"
 #include "plugin/rules/common/scalar.h"
@@ -176,7 +178,7 @@ static bool evaluateElement(const Evaluator *evaluator, const int64_t *indices, 
 
 static bool match(Matcher *matcher, void *data) {
   Evaluation *evaluation = data;
-  if (!readOperands(matcher, evaluation, true))
+  if (hasAttribute(matcher->root, NARROW_ATTRIBUTE) || !readOperands(matcher, evaluation, true))
     return false;
   Evaluator evaluator = {
       .matcher = matcher, .result = &evaluation->result, .to = evaluation->tensor.element};

@@ -114,6 +114,9 @@ static bool isFollowedByStep(MlirOperation op) {
 static bool canAbsorb(Matcher *matcher, const Fold *fold, const ChannelMap *map) {
   if (fold->scaleOnly && map->offsets)
     return refuse(matcher, "an offset does not pass through a product");
+  for (int64_t i = 1; matcher->options->weightBits < 32 && i < map->count; i++)
+    if (map->scale[i] != map->scale[0])
+      return refuse(matcher, "the weights of a block would differ more, and so narrow worse");
   int newAdds = 0;
   for (int i = 0; i < fold->targets.count; i++) {
     Scalable *weights = &fold->targets.items[i].weights;

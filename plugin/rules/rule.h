@@ -2,6 +2,8 @@
 // `build` does it. The driver does the rest: numerics gate, veto, dead ops, locations and the log.
 //
 // The driver ends because each rule lowers one of these, and raises none above it:
+//   0. the products and casts to i8 whose operands are made from bytes or from their sums, and the
+//      weights that are wider than was asked for;
 //   1. the bytes that are transposed, then the number of transposes;
 //   2. the constant arithmetic, pads and unfused clamps that have an anchor before or after them,
 //      then the tensor.reshapes before such ops;

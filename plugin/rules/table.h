@@ -14,6 +14,9 @@ typedef enum {
   PassActivations,
   PassConcat,
   PassAttention,
+  PassQuantization,
+  PassNarrow, // this and the next are on in tosa-opt only if its options name a narrower type
+  PassPrecision,
   PassExpand, // the only one that is no part of tosa-opt
 } RewritePass;
 
@@ -22,6 +25,7 @@ enum { RewritePassCount = PassExpand + 1 };
 // Each stage is one sweep over the graph. The local rules also clean up after all others. The
 // stages from StageFanout on wait until the earlier ones have nothing left to do.
 typedef enum {
+  StageQuantization, // before folding makes floats of its constants
   StageLocal,
   StageLinear,
   StageChains,
@@ -34,9 +38,10 @@ typedef enum {
   StageConcat,
   StageDuplicates,
   StageAttention,
+  StageNarrowing, // last, since no other rule can change such weights
 } Stage;
 
-enum { StageCount = StageAttention + 1 };
+enum { StageCount = StageNarrowing + 1 };
 
 typedef struct {
   const Rule *rule;

@@ -71,7 +71,8 @@ void gatherStored(Stored stored, const int64_t *indices, int count, double *valu
     return;
   }
   for (int i = 0; i < count; i++)
-    values[i] = storedReal(stored, indices[i]);
+    values[i] = stored.element == ElementI8 ? ((const int8_t *)stored.data)[indices[i]]
+                                            : storedReal(stored, indices[i]);
 }
 
 void storeInteger(void *data, Element element, int64_t index, int64_t value) {

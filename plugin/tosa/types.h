@@ -26,6 +26,9 @@ typedef struct {
 } Shape;
 
 bool isFloat(Element element);
+static inline bool isHalf(Element element) {
+  return element == ElementF16 || element == ElementBF16;
+}
 
 // Zero for ElementOther; one for ElementBool, as in a buffer.
 int elementBytes(Element element);

@@ -28,6 +28,8 @@ def compile(
     fp_mode: str = building.Options.fp_mode,
     advisor: str = building.Options.advisor,
     min_profit: float = building.Options.min_profit,
+    weights: str | None = None,
+    precision: str = building.Options.precision,
     output: Path | str | None = None,
     verify: bool = False,
 ) -> running.CompiledFunction:
@@ -40,6 +42,7 @@ def compile(
     differ from the source framework's are an error. The other options are the command's.
     """
     options = building.Options(target, threads, fp_mode, advisor, min_profit)
+    options = replace(options, weights=weights or options.weights, precision=precision)
     if example_inputs is not None and not isinstance(example_inputs, list | tuple):
         example_inputs = (example_inputs,)
     request = Request(

@@ -1,6 +1,7 @@
 #include "plugin/kernels/emit/elementwise.h"
 
 #include "plugin/kernels/emit/approximate.h"
+#include "plugin/kernels/emit/halves.h"
 #include "plugin/kernels/emit/rescale.h"
 #include <math.h>
 
@@ -108,6 +109,10 @@ static MlirValue roundToInteger(Emitter *e, MlirValue x, Element to) {
 
 static MlirValue emitCast(Emitter *e, const Operation *op, const MlirValue *x) {
   Element from = elementIn(x[0]), to = op->result;
+  if (isHalf(op->from))
+    return widenHalves(e, x[0], op->from);
+  if (isHalf(to))
+    return roundToHalves(e, x[0], to);
   if (from == to)
     return x[0];
   if (to == ElementBool)

@@ -53,7 +53,9 @@ Address scratch(Emitter *e, Element element, Size count) {
 }
 
 // A boolean takes a byte in memory, but a vector of them would be packed into bits.
-static Element storedAs(Element element) { return element == ElementBool ? ElementI8 : element; }
+static Element storedAs(Element element) {
+  return element == ElementBool ? ElementI8 : inRegisters(element);
+}
 
 static MlirValue offsetPointer(Emitter *e, MlirValue base, Element element, MlirValue elements) {
   Attribute attributes[] = {

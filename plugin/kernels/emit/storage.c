@@ -9,14 +9,6 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
-MlirType scalarType(MlirContext context, Element element) {
-  if (element == ElementF32)
-    return mlirF32TypeGet(context);
-  if (isFloat(element))
-    return element == ElementF16 ? mlirF16TypeGet(context) : mlirBF16TypeGet(context);
-  return mlirIntegerTypeGet(context, element == ElementBool ? 1 : 8 * elementBytes(element));
-}
-
 static MlirValue build(const Builder *at, const char *name, MlirType type, MlirValue operand,
                        const Attribute *attributes, int count) {
   int operands = mlirValueIsNull(operand) ? 0 : 1;

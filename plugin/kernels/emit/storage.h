@@ -2,6 +2,7 @@
 #ifndef TENSORMORPH_KERNELS_EMIT_STORAGE_H
 #define TENSORMORPH_KERNELS_EMIT_STORAGE_H
 
+#include "plugin/ir/tensor.h"
 #include "plugin/kernels/emit/sizes.h"
 #include "plugin/kernels/ir/view.h"
 
@@ -18,8 +19,6 @@ typedef struct {
   PointerMap constants; // buffers to positions in `blobs`
   LIST_OF(MlirAttribute) blobs;
 } Storage;
-
-MlirType scalarType(MlirContext context, Element element);
 
 MlirType memrefType(const Shape *shape, MlirType element);
 MlirValue allocate(Shapes *shapes, const Builder *at, const Buffer *buffer);

@@ -6,7 +6,7 @@
 #include <mlir-c/BuiltinTypes.h>
 
 MlirType vectorType(Emitter *e, Element element, int lanes) {
-  return mlirVectorTypeGet(1, (int64_t[]){lanes}, scalarType(e->context, element));
+  return mlirVectorTypeGet(1, (int64_t[]){lanes}, scalarType(e->context, inRegisters(element)));
 }
 
 int lanesOf(MlirValue vector) { return (int)mlirShapedTypeGetDimSize(mlirValueGetType(vector), 0); }
@@ -21,6 +21,12 @@ static MlirValue splatOf(Emitter *e, MlirAttribute value, int lanes) {
 }
 
 MlirValue splat(Emitter *e, Element element, int lanes, double value) {
+  if (isHalf(element)) {
+    int16_t bits = 0;
+    storeReal(&bits, element, 0, value);
+    value = bits;
+    element = ElementI16;
+  }
   MlirType type = scalarType(e->context, element);
   return splatOf(e,
                  isFloat(element) ? mlirFloatAttrDoubleGet(e->context, type, value)
@@ -100,7 +106,7 @@ MlirValue shuffle(Emitter *e, MlirValue a, MlirValue b, const int64_t *mask, int
 }
 
 MlirValue takeLanes(Emitter *e, MlirValue a, int lanes, int first, int step) {
-  int64_t mask[2 * MaxLanes];
+  int64_t mask[4 * MaxLanes];
   for (int i = 0; i < lanes; i++)
     mask[i] = smaller(first + (i * step), lanesOf(a));
   return shuffle(e, a, splatLike(e, a, 0), mask, lanes);

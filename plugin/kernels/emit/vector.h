@@ -23,6 +23,11 @@ typedef enum {
   RealUnordered = 14,
 } RealTest;
 
+// Halves are held as their bits.
+static inline Element inRegisters(Element element) {
+  return isHalf(element) ? ElementI16 : element;
+}
+
 MlirType vectorType(Emitter *e, Element element, int lanes);
 int lanesOf(MlirValue vector);
 Element elementIn(MlirValue vector);

@@ -21,6 +21,7 @@ static Product productOf(const Link *link) {
                    .bias = node->kind == OpMatmul ? (View){0} : broadcastBias(node),
                    .inputZero = node->nest.inputZero,
                    .weightZero = node->nest.weightZero,
+                   .rounding = node->nest.rounding,
                    .tail = link->tail};
 }
 

@@ -158,7 +158,8 @@ double constantAt(const View *view, int64_t index) {
   return value;
 }
 
-bool staysWithin(const View *view, double limit) {
+// Without a test, the limit decides.
+static bool allPass(const View *view, bool (*test)(double value), double limit) {
   View walk = {view->buffer, view->offset, inMemoryOrder(&view->layout)};
   int64_t total = known(layoutSize(&walk.layout)), indices[MostRead];
   double values[MostRead];
@@ -168,10 +169,21 @@ bool staysWithin(const View *view, double limit) {
       indices[i] = first + i;
     readView(&walk, indices, count, values);
     for (int i = 0; i < count; i++)
-      if (!(fabs(values[i]) <= limit))
+      if (!(test ? test(values[i]) : fabs(values[i]) <= limit))
         return false;
   }
   return true;
+}
+
+bool staysWithin(const View *view, double limit) { return allPass(view, NULL, limit); }
+
+bool holdsOnly(const View *view, bool (*test)(double value)) { return allPass(view, test, 0); }
+
+bool isBfloat(double value) {
+  float single = (float)value;
+  uint32_t bits = 0;
+  memcpy(&bits, &single, sizeof bits);
+  return (bits & UINT16_MAX) == 0 && !isnan(value);
 }
 
 bool holdSameValues(const View *a, const View *b) {

@@ -13,6 +13,7 @@ typedef enum {
   RecipeCopy,       // the source less `zero`, dense, in the buffer's element type
   RecipeArithmetic, // `op` on the source and the other
   RecipePanels,     // a matrix less `zero`, as [panel][step][column][the factors of a step]
+  RecipeWords,      // a matrix of numbers with `factor` bits, as narrow.h lays them out
   RecipeColumnSums, // the sum of each column of a matrix, times `factor`
   RecipeWinograd,   // 3x3 filters transformed, as [panel][point][input channel][column]
   RecipeTapSigns,   // 3x3 filters as [input channel][column]: two bits a tap, for its sign plus one
@@ -69,6 +70,10 @@ double constantAt(const View *view, int64_t index);
 
 // Whether no element of a view is NaN or has a magnitude above the limit.
 bool staysWithin(const View *view, double limit);
+
+// Whether all elements of a view pass a test.
+bool holdsOnly(const View *view, bool (*test)(double value));
+bool isBfloat(double value);
 
 // For two views of one size, of constants that can be read.
 bool holdSameValues(const View *a, const View *b);

@@ -5,6 +5,7 @@
 #include "plugin/kernels/ir/constants.h"
 #include "plugin/kernels/ir/program.h"
 #include "plugin/kernels/ir/window.h"
+#include "plugin/tosa/rounding.h"
 #include "plugin/tosa/softmax.h"
 
 typedef enum {
@@ -43,6 +44,7 @@ typedef struct {
   int64_t inputZero, weightZero, outputZero;
   bool ignoreNan, bilinear;
   EmptyRows emptyRows;
+  InputRounding rounding;
   bool clamped; // by a fused activation
   Clamp clamp;
 } Nest;
@@ -91,11 +93,8 @@ typedef struct Node {
   View view; // the buffer is null until the node has a place
 } Node;
 
-// Constants may also be f16 or bf16.
-static inline bool hasKernels(Element element) {
-  return element == ElementBool || element == ElementI8 || element == ElementI16 ||
-         element == ElementI32 || element == ElementI64 || element == ElementF32;
-}
+// f16 and bf16 are only moved, and cast to and from f32.
+static inline bool hasKernels(Element element) { return element != ElementOther; }
 
 static inline bool isLive(const Node *node) {
   return node->uses > 0 || node->exported || node->role == RoleWrite;

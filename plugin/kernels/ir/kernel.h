@@ -5,6 +5,7 @@
 #include "plugin/kernels/ir/constants.h"
 #include "plugin/kernels/ir/program.h"
 #include "plugin/kernels/ir/window.h"
+#include "plugin/tosa/rounding.h"
 #include "plugin/tosa/softmax.h"
 
 // A convolution or a matrix product, which is a convolution with a window of one tap.
@@ -16,6 +17,7 @@ typedef struct {
   View weights;  // [taps and input channels][columns], once or for each of the batch
   View bias;     // broadcast to the whole result; no buffer if there is none
   int64_t inputZero, weightZero;
+  InputRounding rounding; // that is allowed
   // A phase of a transposed convolution gives only some of the result's rows.
   Layout resultRows;
   Size firstResultRow;

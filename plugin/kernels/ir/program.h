@@ -29,6 +29,7 @@ typedef struct {
     Rescaling rescaling;
     bool ignoreNan;  // maximum, minimum
     bool round;      // arithmetic_right_shift
+    Element from;    // cast
     int64_t shift;   // mul
     double zeros;    // negate: the sum of its two zero points
     double exponent; // pow: NaN unless it is one constant

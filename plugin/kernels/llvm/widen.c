@@ -10,9 +10,9 @@
 
 enum { ZeroPoints = 2 };
 
-static bool isHalf(MlirValue value) {
+static bool holdsHalves(MlirValue value) {
   Tensor tensor;
-  return tensorOf(value, &tensor) && isFloat(tensor.element) && tensor.element != ElementF32;
+  return tensorOf(value, &tensor) && isHalf(tensor.element);
 }
 
 static MlirType asF32(MlirValue value) {
@@ -27,13 +27,13 @@ static bool stockNeedsStaticShapes(MlirOperation op) {
 // as NaN. So that one is widened whatever it sums in.
 static bool widens(MlirOperation op) {
   if (stockNeedsStaticShapes(op))
-    return isHalf(opOperand(op, 0)) && isDynamic(mlirValueGetType(opOperand(op, 0)));
+    return holdsHalves(opOperand(op, 0)) && isDynamic(mlirValueGetType(opOperand(op, 0)));
   if (opIs(op, "tosa.matmul"))
-    return isHalf(opOperand(op, 0)) && !isHalf(opResult(op));
+    return holdsHalves(opOperand(op, 0)) && !holdsHalves(opResult(op));
   if (opIs(op, "tosa.conv2d") || opIs(op, "tosa.depthwise_conv2d"))
-    return isHalf(opOperand(op, 0)) &&
+    return holdsHalves(opOperand(op, 0)) &&
            mlirTypeIsAF32(mlirTypeAttrGetValue(opAttribute(op, "acc_type")));
-  return opIs(op, "tosa.transpose_conv2d") && isHalf(opOperand(op, 0));
+  return opIs(op, "tosa.transpose_conv2d") && holdsHalves(opOperand(op, 0));
 }
 
 static void widenOperands(MlirOperation op) {
@@ -72,7 +72,7 @@ void widenProducts(Arena *arena, MlirOperation module) {
     if (!widens(ops.items[i]))
       continue;
     widenOperands(ops.items[i]);
-    if (isHalf(opResult(ops.items[i])))
+    if (holdsHalves(opResult(ops.items[i])))
       widenResult(ops.items[i]);
   }
 }

@@ -3,6 +3,7 @@
 #include "plugin/ir/uses.h"
 #include <assert.h>
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
 
 typedef struct {
   const Microkernel *microkernel;
@@ -29,6 +30,14 @@ static MlirValue accumulatingDot(Emitter *e, const Dot *dot) {
   return callIntrinsic(e, dot, (MlirValue[]){dot->sum, dot->inputs, dot->weights}, 3);
 }
 
+static MlirValue bfloatDot(Emitter *e, const Dot *dot) {
+  MlirType type =
+      mlirVectorTypeGet(1, (int64_t[]){lanesOf(dot->inputs)}, mlirBF16TypeGet(e->context));
+  MlirValue operands[] = {dot->sum, emit(e, "vector.bitcast", type, &dot->inputs, 1), {NULL}};
+  operands[2] = emit(e, "vector.bitcast", type, &dot->weights, 1);
+  return callIntrinsic(e, dot, operands, 3);
+}
+
 // An instruction that only multiplies and adds up each group.
 static MlirValue separateDot(Emitter *e, const Dot *dot) {
   return add(e, dot->sum, callIntrinsic(e, dot, (MlirValue[]){dot->inputs, dot->weights}, 2));
@@ -48,7 +57,8 @@ static MlirValue (*const emitters[])(Emitter *e, const Dot *dot) = {
 
 MlirValue emitDot(Emitter *e, const Microkernel *microkernel, MlirValue sum, MlirValue inputs,
                   MlirValue weights) {
-  assert(lanesOf(weights) == lanesOf(sum) * microkernel->group);
-  assert(elementIn(inputs) == microkernel->factor && elementIn(sum) == microkernel->sum);
+  assert(lanesOf(weights) * (1 + microkernel->pairsRows) == lanesOf(sum) * microkernel->group);
+  assert(elementIn(inputs) == inRegisters(microkernel->factor) &&
+         elementIn(sum) == microkernel->sum);
   return emitters[microkernelRow(microkernel)](e, &(Dot){microkernel, sum, inputs, weights});
 }

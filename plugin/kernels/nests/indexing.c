@@ -3,6 +3,7 @@
 
 #include "plugin/kernels/emit/elementwise.h"
 #include "plugin/kernels/emit/lanes.h"
+#include "plugin/kernels/emit/words.h"
 
 // Rows lie anywhere, so the processor cannot guess the next ones.
 enum { RowsAhead = 4, MostFetchedLines = 8 };
@@ -35,8 +36,25 @@ static void fetchRow(Emitter *e, const Indexing *op, Index number) {
     prefetchView(e, &op->table, (Position){row, fixed(i * line), op->columns, 1}, false);
 }
 
+static void gatherNarrow(Emitter *e, const Indexing *op, const NarrowPanels *table) {
+  int lanes = e->settings->target->lanes;
+  Loop number = beginPlainLoop(e, ownShare(e, sizeMul(op->batch, op->count)));
+  Index row = tableRow(e, op, number.index);
+  Loop block = beginPlainLoop(e, upTo(table->depth / ScaleBlock));
+  MlirValue values[ScaleBlock];
+  unpackBlock(e, table, row, block.index, values);
+  Position first = {number.index, times(e, block.index, ScaleBlock), op->columns, lanes};
+  finishRow(e, &op->tail, first, ScaleBlock, values);
+  endPlainLoop(e, &block);
+  endPlainLoop(e, &number);
+}
+
 void emitGather(Emitter *e, const Schedule *schedule) {
-  const Indexing *op = &schedule->indexing;
+  const Indexing *op = &schedule->indexing.op;
+  if (schedule->indexing.narrow.bits) {
+    gatherNarrow(e, op, &schedule->indexing.narrow);
+    return;
+  }
   if (sameSize(op->columns, 1)) {
     gatherElements(e, op);
     return;
@@ -52,7 +70,7 @@ void emitGather(Emitter *e, const Schedule *schedule) {
 }
 
 void emitScatter(Emitter *e, const Schedule *schedule) {
-  const Indexing *op = &schedule->indexing;
+  const Indexing *op = &schedule->indexing.op;
   Operation combine = {op->combine, 2, .result = op->table.buffer->element};
   Loop number = beginPlainLoop(e, upTo(sizeMul(op->batch, op->count)));
   Index row = tableRow(e, op, number.index);

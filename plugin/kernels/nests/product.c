@@ -1,5 +1,6 @@
 #include "plugin/kernels/nests/product.h"
 
+#include "plugin/kernels/nests/narrow.h"
 #include "plugin/kernels/nests/stage.h"
 #include "plugin/kernels/nests/tile.h"
 
@@ -12,6 +13,10 @@ typedef struct {
 
 static Address panelAt(Emitter *e, const ProductSchedule *s, Address weights, Index firstColumn) {
   return advance(e, weights, times(e, firstColumn, s->columnElements));
+}
+
+static Address storedPanelAt(Emitter *e, const ProductSchedule *s, Index firstColumn) {
+  return advance(e, viewAddress(e, &s->packed), times(e, firstColumn, storedColumnElements(s)));
 }
 
 static void packGroup(Emitter *e, const ProductSchedule *s, const Cursor *at) {
@@ -50,8 +55,9 @@ static void findRows(Emitter *e, const ProductSchedule *s, const Cursor *at, Ind
 static void planFetches(Emitter *e, const ProductSchedule *s, const Cursor *at, const Pieces *rows,
                         const Pieces *panel, Tile *tile) {
   if (s->fetchesPanels) {
-    int64_t count = known(s->columnElements) * panel->cut.width;
-    tile->laterPanel = fetchShare(e, displaced(tile->right, s->groupPanels * count), count,
+    int64_t count = known(storedColumnElements(s)) * panel->cut.width;
+    Address own = storedPanelAt(e, s, panel->start);
+    tile->laterPanel = fetchShare(e, displaced(own, s->groupPanels * count), count,
                                   minus(e, rows->number, at->tiles.begin), s->blockTiles);
   }
   if (s->fetchesRows) {
@@ -80,9 +86,11 @@ static void emitTile(Emitter *e, const ProductSchedule *s, const Cursor *at, con
                .columns = panel->size,
                .microkernel = s->microkernel,
                .panelVectors = vectorsIn(e, s->packedWidth),
-               .panelElements = sizeMul(s->columnElements, s->packedWidth),
+               .panelElements = sizeMul(storedColumnElements(s), s->packedWidth),
+               .narrow = s->widensInRegisters ? &s->narrow : NULL,
                .leftZero = s->staging == InPlace ? s->factorZero : 0,
-               .right = panelAt(e, s, at->weights, panel->start)};
+               .right = readsPacked(s) ? storedPanelAt(e, s, panel->start)
+                                       : panelAt(e, s, at->weights, panel->start)};
   findRows(e, s, at, rows->start, &tile);
   planFetches(e, s, at, rows, panel, &tile);
 
@@ -91,7 +99,7 @@ static void emitTile(Emitter *e, const ProductSchedule *s, const Cursor *at, con
     MlirValue bias =
         p->bias.buffer
             ? resizeLanes(e, loadView(e, &p->bias, vectorAt(e, first, panel->size, v)), lanes)
-            : splat(e, s->microkernel->sum, lanes, 0);
+            : splat(e, isFloat(p->input.element) ? ElementF32 : ElementI32, lanes, 0);
     if (s->offsets.buffer) {
       Address offsets = advance(e, viewAddress(e, &s->offsets), panel->start);
       bias = add(e, bias, load(e, displaced(offsets, (int64_t)v * lanes), lanes));
@@ -101,7 +109,10 @@ static void emitTile(Emitter *e, const ProductSchedule *s, const Cursor *at, con
   }
   for (int r = 0; r < tile.rows; r++)
     prefetchTail(e, &p->tail, resultRow(e, p, first, r), panel->size);
-  accumulateTile(e, &tile, sums);
+  if (s->widensInRegisters || s->quantizesInput)
+    accumulateBlocks(e, s, &tile, panel->start, sums);
+  else
+    accumulateTile(e, &tile, sums);
   for (int r = 0; r < tile.rows; r++)
     finishRow(e, &p->tail, resultRow(e, p, first, r), panel->size,
               &sums[(ptrdiff_t)r * tile.vectors]);
@@ -110,12 +121,14 @@ static void emitTile(Emitter *e, const ProductSchedule *s, const Cursor *at, con
 static void emitGroups(Emitter *e, const ProductSchedule *s, Cursor at) {
   int64_t width = s->tiling.panels.width;
   Loop group = beginChunks(e, at.panels, sized(s->groupPanels), &at.panels);
-  if (s->packed.buffer) {
-    at.weights = viewAddress(e, &s->packed);
-  } else {
-    Address room = scratch(e, ElementF32, sizeMul(s->columnElements, s->groupPanels * width));
+  if (!readsPacked(s)) {
+    Address room =
+        scratch(e, s->microkernel->factor, sizeMul(s->columnElements, s->groupPanels * width));
     at.weights = panelAt(e, s, room, times(e, at.panels.begin, -width));
-    packGroup(e, s, &at);
+    if (s->narrow.bits)
+      widenPanels(e, s, at.panels, at.weights);
+    else
+      packGroup(e, s, &at);
   }
   for (Pieces rows = only(s->tiling.rows, at.tiles); nextPiece(e, &rows);)
     for (Pieces panel = only(s->tiling.panels, at.panels); nextPiece(e, &panel);)

@@ -1,7 +1,17 @@
 #include "plugin/kernels/nests/stage.h"
 
+#include "plugin/kernels/emit/halves.h"
+#include "plugin/kernels/nests/narrow.h"
+
 static int stagedLanes(const Emitter *e, Address to) {
   return e->settings->target->lanes * 4 / elementBytes(to.element);
+}
+
+static MlirValue asFactors(Emitter *e, const ProductSchedule *s, MlirValue value) {
+  Element factor = s->microkernel->factor;
+  if (isFloat(factor))
+    return isHalf(factor) ? roundToHalves(e, value, factor) : value;
+  return withInteger(e, "arith.subi", resizeInteger(e, value, factor), s->factorZero);
 }
 
 static void pad(Emitter *e, const ProductSchedule *s, Address to, Size count) {
@@ -20,9 +30,7 @@ static void copyRuns(Emitter *e, const ProductSchedule *s, Range runs, Size run,
        nextPiece(e, &p);) {
     MlirValue value =
         evaluateInput(e, &s->product.input, (Position){loop.index, p.start, run, (int)p.size});
-    if (!isFloat(to.element))
-      value = withInteger(e, "arith.subi", resizeInteger(e, value, to.element), s->factorZero);
-    store(e, advance(e, to, p.start), value);
+    store(e, advance(e, to, p.start), asFactors(e, s, value));
   }
   endPlainLoop(e, &loop);
 }
@@ -49,18 +57,34 @@ static void copyPlanes(Emitter *e, const ProductSchedule *s, Index row, Address 
   endPlainLoop(e, &channel);
 }
 
+static void quantizeRow(Emitter *e, const ProductSchedule *s, Index row, Address to) {
+  const Window *w = &s->product.window;
+  Size blocks = sizeMul(w->x.size, sizeDiv(w->channels, ScaleBlock));
+  Loop block = beginPlainLoop(e, upTo(blocks));
+  quantizeBlock(e, &s->product.input, plus(e, times(e, row, blocks), block.index),
+                advance(e, to, times(e, block.index, stagedBlockElements(s))));
+  endPlainLoop(e, &block);
+}
+
+static void copyPixels(Emitter *e, const ProductSchedule *s, Index row, Address to) {
+  const Window *w = &s->product.window;
+  Size length = sizeMul(w->x.size, w->channels);
+  Size run = programRun(&s->product.input, length), runs = sizeDiv(length, run);
+  Index first = times(e, row, runs);
+  copyRuns(e, s, (Range){first, shifted(first, runs)}, run, to);
+}
+
 static void copyRow(Emitter *e, const ProductSchedule *s, Index row, Address to) {
   const Window *w = &s->product.window;
   if (s->staging == StagedPlanes) {
     copyPlanes(e, s, row, to);
     return;
   }
-  Size length = sizeMul(w->x.size, w->channels), left = sizeMul(w->channels, w->x.before);
-  Size run = programRun(&s->product.input, length), runs = sizeDiv(length, run);
-  Index first = times(e, row, runs);
+  Size pixel = stagedPixelElements(s, w), left = sizeMul(pixel, w->x.before);
   pad(e, s, to, left);
-  copyRuns(e, s, (Range){first, shifted(first, runs)}, run, displaced(to, left));
-  pad(e, s, displaced(to, sizeAdd(left, length)), sizeMul(w->channels, w->x.after));
+  to = displaced(to, left);
+  (s->quantizesInput ? quantizeRow : copyPixels)(e, s, row, to);
+  pad(e, s, displaced(to, sizeMul(pixel, w->x.size)), sizeMul(pixel, w->x.after));
 }
 
 static void stageRow(Emitter *e, const ProductSchedule *s, Index padded, Address to) {
@@ -76,7 +100,7 @@ static void stageRow(Emitter *e, const ProductSchedule *s, Index padded, Address
       beginIf(e, compareInts(e, IntBelowUnsigned, position, indexValue(e, fixed(w->y.size))));
   copyRow(e, s, plus(e, times(e, quotient(e, padded, height), w->y.size), y), to);
   beginElse(e, &branch);
-  pad(e, s, to, sizeMul(paddedSize(&w->x), w->channels));
+  pad(e, s, to, sizeMul(paddedSize(&w->x), stagedPixelElements(s, w)));
   endPlainLoop(e, &branch);
 }
 
@@ -89,7 +113,7 @@ Address stageRows(Emitter *e, const ProductSchedule *s, Range pixels) {
   Range rows;
   rows.begin = emitOffset(e, &firstRow, pixels.begin);
   rows.end = shifted(emitOffset(e, &firstRow, shifted(pixels.end, -1)), spanOf(&w->y));
-  Size rowLength = sizeMul(paddedSize(&w->x), w->channels);
+  Size rowLength = sizeMul(paddedSize(&w->x), stagedPixelElements(s, w));
   Address origin = advance(e, room, times(e, rows.begin, sizeMul(rowLength, -1)));
   Loop row = beginPlainLoop(e, rows);
   stageRow(e, s, row.index, advance(e, origin, times(e, row.index, rowLength)));

@@ -1,5 +1,6 @@
 #include "plugin/kernels/nests/tile.h"
 
+#include "plugin/kernels/emit/words.h"
 #include "plugin/kernels/nests/dot.h"
 #include <assert.h>
 
@@ -19,18 +20,21 @@ static int lanesIn(const Emitter *e, const Tile *tile, int v) {
 // One step's left elements, repeated for each lane.
 static MlirValue loadFactor(Emitter *e, const Tile *tile, Address address) {
   int lanes = e->settings->target->lanes;
-  if (isFloat(address.element))
+  const Microkernel *microkernel = tile->microkernel;
+  if (address.element == ElementF32)
     return loadSplat(e, address, lanes);
-  MlirValue group =
-      reinterpret(e, load(e, address, tile->microkernel->group),
-                  address.element == tile->microkernel->factor ? ElementI32 : ElementI16);
-  MlirValue groups = reinterpret(e, takeLanes(e, group, lanes, 0, 0), address.element);
-  return withInteger(e, "arith.subi", resizeInteger(e, groups, tile->microkernel->factor),
-                     tile->leftZero);
+  MlirValue group = load(e, address, microkernel->group);
+  if (!microkernel->pairsRows) {
+    group = reinterpret(e, group, address.element == microkernel->factor ? ElementI32 : ElementI16);
+    group = reinterpret(e, takeLanes(e, group, lanes, 0, 0), address.element);
+  }
+  return withInteger(e, "arith.subi", resizeInteger(e, group, microkernel->factor), tile->leftZero);
 }
 
+static int stepsPerLoad(const Tile *tile) { return tile->narrow ? stepsInWord(tile->narrow) : 1; }
+
 static int64_t vectorElements(const Emitter *e, const Tile *tile) {
-  return (int64_t)e->settings->target->lanes * tile->microkernel->group;
+  return (int64_t)e->settings->target->lanes * (tile->narrow ? 1 : tile->microkernel->group);
 }
 
 // Where a step has each of its vectors.
@@ -49,14 +53,61 @@ static void findVectors(Emitter *e, const Tile *tile, Index step, Address *vecto
   }
 }
 
-static void emitStep(Emitter *e, const Tile *tile, const Address *left, Size leftOffset,
-                     const Address *right, MlirValue *accumulators) {
-  MlirValue panel[MaxTileVectors];
-  for (int v = 0; v < tile->vectors; v++) {
-    panel[v] = load(e, right[v], lanesIn(e, tile, v) * tile->microkernel->group);
-    if (right[v].element != tile->microkernel->factor)
-      panel[v] = resizeInteger(e, panel[v], tile->microkernel->factor);
+static MlirValue loadWeights(Emitter *e, const Tile *tile, Address address, int v, int field) {
+  int lanes = lanesIn(e, tile, v);
+  if (!tile->narrow) {
+    MlirValue weights = load(e, address, lanes * tile->microkernel->group);
+    return isFloat(address.element) ? weights
+                                    : resizeInteger(e, weights, tile->microkernel->factor);
   }
+  if (field == 0 && v % (int)larger(1, CacheLineBytes / (4 * e->settings->target->lanes)) == 0)
+    prefetch(e, displaced(address, e->settings->target->costs->streamedAheadBytes / 4), false);
+  MlirValue weights = unpackStep(e, tile->narrow, load(e, address, lanes), field);
+  return mlirValueIsNull(tile->scales[v])
+             ? weights
+             : multiply(e, weights, resizeLanes(e, tile->scales[v], lanes));
+}
+
+static MlirValue joinVectors(Emitter *e, MlirValue a, MlirValue b) {
+  int64_t mask[MaxLanes];
+  for (int i = 0; i < 2 * lanesOf(a); i++)
+    mask[i] = i;
+  return shuffle(e, a, b, mask, 2 * lanesOf(a));
+}
+
+// Between two rows of four columns, and two squares of sums. It is its own inverse.
+static void pairUp(Emitter *e, const Tile *tile, MlirValue *accumulators) {
+  for (int r = 0; tile->microkernel->pairsRows && r + 1 < tile->rows; r += 2) {
+    for (MlirValue *a = &accumulators[(ptrdiff_t)r * tile->vectors], *end = a + tile->vectors;
+         a < end; a++) {
+      MlirValue *b = a + tile->vectors, first = shuffle(e, *a, *b, (int64_t[]){0, 1, 4, 5}, 4);
+      *b = shuffle(e, *a, *b, (int64_t[]){2, 3, 6, 7}, 4);
+      *a = first;
+    }
+  }
+}
+
+// An odd last row pairs with zeros, above it and then below, and so keeps its own layout.
+static void multiplyPairs(Emitter *e, const Tile *tile, const Address *left, Size leftOffset,
+                          const MlirValue *panel, MlirValue *accumulators) {
+  for (int r = 0; r < tile->rows; r += 2) {
+    bool lone = r + 1 == tile->rows;
+    MlirValue upper = loadFactor(e, tile, displaced(left[r], leftOffset));
+    MlirValue lower =
+        lone ? splatLike(e, upper, 0) : loadFactor(e, tile, displaced(left[r + 1], leftOffset));
+    for (int half = 0; half < 2; half++) {
+      MlirValue pair = lone && half ? joinVectors(e, lower, upper) : joinVectors(e, upper, lower);
+      for (int v = 0; v < tile->vectors; v++) {
+        MlirValue *sum = &accumulators[((lone ? r : r + half) * tile->vectors) + v];
+        *sum = emitDot(e, tile->microkernel, *sum, pair,
+                       takeLanes(e, panel[v], lanesOf(pair), half * lanesOf(pair), 1));
+      }
+    }
+  }
+}
+
+static void multiplyRows(Emitter *e, const Tile *tile, const Address *left, Size leftOffset,
+                         const MlirValue *panel, MlirValue *accumulators) {
   for (int r = 0; r < tile->rows; r++) {
     MlirValue factor = loadFactor(e, tile, displaced(left[r], leftOffset));
     for (int v = 0; v < tile->vectors; v++) {
@@ -77,7 +128,7 @@ static void fetchAhead(Emitter *e, const Tile *tile, const Fetch *fetch, Index f
                        int64_t steps) {
   if (fetch->planned == 0)
     return;
-  int64_t all = known(layoutSize(&tile->steps));
+  int64_t all = known(layoutSize(&tile->steps)) * larger(tile->blocks, 1);
   int64_t line = CacheLineBytes / elementBytes(fetch->start.element);
   int64_t lines = ceilDivide(ceilDivide(fetch->planned, all) * steps, line);
   // Fetches that skip lines would mislead the processor's own prefetcher.
@@ -93,7 +144,7 @@ static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, 
                       MlirValue *accumulators) {
   int64_t stepElements[MaxTileVectors], count = known(layoutSize(&steps));
   Address left[MaxTileRows], right[MaxTileVectors];
-  findVectors(e, tile, number, right, stepElements);
+  findVectors(e, tile, quotient(e, number, stepsPerLoad(tile)), right, stepElements);
   for (int r = 0; r < tile->rows; r++)
     left[r] = r > 0 && tile->left[r].base.ptr == tile->left[0].base.ptr
                   ? displaced(left[0], sizeSub(tile->left[r].offset, tile->left[0].offset))
@@ -102,9 +153,15 @@ static void emitSteps(Emitter *e, const Tile *tile, Index number, Index offset, 
   fetchAhead(e, tile, &tile->laterRows, number, count);
   e->pinLoads = true;
   for (int64_t i = 0; i < count; i++) {
-    emitStep(e, tile, left, emitOffset(e, &steps, fixed(i)).constant, right, accumulators);
-    for (int v = 0; v < tile->vectors; v++)
-      right[v] = displaced(right[v], stepElements[v]);
+    int field = (int)(i % stepsPerLoad(tile));
+    MlirValue panel[MaxTileVectors];
+    for (int v = 0; v < tile->vectors; v++) {
+      panel[v] = loadWeights(e, tile, right[v], v, field);
+      if (field + 1 == stepsPerLoad(tile))
+        right[v] = displaced(right[v], stepElements[v]);
+    }
+    (tile->microkernel->pairsRows ? multiplyPairs : multiplyRows)(
+        e, tile, left, emitOffset(e, &steps, fixed(i)).constant, panel, accumulators);
   }
   e->pinLoads = false;
 }
@@ -125,7 +182,7 @@ static void loopSteps(Emitter *e, const Tile *tile, Index number, Index offset, 
 
 static void emitRun(Emitter *e, const Tile *tile, Index number, Index offset, Digit run,
                     MlirValue *accumulators) {
-  int64_t unrolling = mayUnroll(tile) ? StepsAnIteration : 1;
+  int64_t unrolling = larger(mayUnroll(tile) ? StepsAnIteration : 1, stepsPerLoad(tile));
   Index all = tile->stepsTaken ? *tile->stepsTaken : fixed(run.size);
   Index looped = times(e, quotient(e, all, unrolling), unrolling);
   loopSteps(e, tile, number, offset, (Range){fixed(0), looped},
@@ -155,8 +212,9 @@ void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
   int count = tile->rows * tile->vectors;
   for (int i = 0; i < count; i++)
     accumulators[i] = resizeLanes(e, accumulators[i], lanesIn(e, tile, i % tile->vectors));
+  pairUp(e, tile, accumulators);
   Loop *loops = ARENA_NEW(e->arena, Loop, outer.count);
-  Index number = fixed(0), offset = fixed(0);
+  Index number = tile->block, offset = tile->blockOffset;
   for (int i = 0; i < outer.count; i++) {
     loops[i] = beginLoop(e, upTo(outer.digits[i].size), 1, accumulators, count);
     number = plus(e, times(e, number, outer.digits[i].size), loops[i].index);
@@ -168,4 +226,5 @@ void accumulateTile(Emitter *e, const Tile *tile, MlirValue *accumulators) {
     emitRun(e, tile, times(e, number, within), offset, innermostDigit(steps), accumulators);
   for (int i = outer.count - 1; i >= 0; i--)
     endLoop(e, &loops[i], accumulators, count);
+  pairUp(e, tile, accumulators);
 }

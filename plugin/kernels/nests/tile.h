@@ -27,6 +27,12 @@ typedef struct {
   Size panelElements;      // from one of those to the next
   const Index *stepsTaken; // if set, only so many of one run of steps
   Fetch laterPanel, laterRows;
+
+  // If `blocks` is set, the steps are only those of one block of the depth.
+  int64_t blocks;
+  Index block, blockOffset;
+  const NarrowPanels *narrow;       // if set, `right` has its words
+  MlirValue scales[MaxTileVectors]; // if set, for the floats that come from those
 } Tile;
 
 // Adds the products to the accumulators, which are in row-major order. Those of a row's last

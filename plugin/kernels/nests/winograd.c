@@ -40,7 +40,15 @@ static Address pixelAt(Emitter *e, const WinogradSchedule *s, const Corner *corn
   MlirValue pointer = pointerTo(e, advance(e, pixel, times(e, x, s->strides[2])));
   MlirValue insideRow = within(e, y, &w->y);
   MlirValue inside = binary(e, "arith.andi", insideRow, within(e, x, &w->x));
-  return addressOf(choose(e, inside, pointer, viewAddress(e, &s->zeros).base), ElementF32);
+  return addressOf(choose(e, inside, pointer, viewAddress(e, &s->zeros).base), pixel.element);
+}
+
+static MlirValue loadCentred(Emitter *e, const WinogradSchedule *s, Address address, int lanes) {
+  MlirValue value = load(e, address, lanes);
+  if (isFloat(address.element))
+    return value;
+  return withInteger(e, "arith.subi", resizeInteger(e, value, s->microkernel->factor),
+                     s->product->inputZero);
 }
 
 static void transformPatch(Emitter *e, const WinogradSchedule *s, const Room *room, Index patch,
@@ -52,10 +60,11 @@ static void transformPatch(Emitter *e, const WinogradSchedule *s, const Room *ro
   for (int i = 0; i < s->points; i++)
     pixels[i] = pixelAt(e, s, &corner, fixed(i / side), fixed(i % side));
   Address row = advance(e, room->transformed, times(e, slot, channels));
-  for (Pieces p = pieces(channels, e->settings->target->lanes); nextPiece(e, &p);) {
+  int64_t lanes = (int64_t)e->settings->target->lanes * s->microkernel->group;
+  for (Pieces p = pieces(channels, lanes); nextPiece(e, &p);) {
     MlirValue square[MaxPoints][MaxPoints];
     for (int i = 0; i < s->points; i++)
-      square[i / side][i % side] = load(e, advance(e, pixels[i], p.start), (int)p.size);
+      square[i / side][i % side] = loadCentred(e, s, advance(e, pixels[i], p.start), (int)p.size);
     transformInputs(e, s->outputs, square);
     Address to = advance(e, row, p.start);
     for (int i = 0; i < s->points; i++)
@@ -79,7 +88,7 @@ static void multiplyPoints(Emitter *e, const WinogradSchedule *s, const Room *ro
                  .vectors = vectorsIn(e, panel->size),
                  .columns = panel->size,
                  .microkernel = s->microkernel,
-                 .steps = stridedLayout(channels, 1),
+                 .steps = stridedLayout(channels / s->microkernel->group, s->microkernel->group),
                  .right = weights};
     tile.laterPanel = fetchShare(e, displaced(weights, planeElements), planeElements,
                                  minus(e, rows.number, tiles.begin), s->blockTiles);
@@ -88,7 +97,7 @@ static void multiplyPoints(Emitter *e, const WinogradSchedule *s, const Room *ro
       tile.left[r] = displaced(left, r * channels);
     MlirValue sums[MaxAccumulators];
     for (int i = 0; i < tile.rows * tile.vectors; i++)
-      sums[i] = splat(e, ElementF32, (int)lanes, 0);
+      sums[i] = splat(e, s->microkernel->sum, (int)lanes, 0);
     accumulateTile(e, &tile, sums);
     Address to = advance(e, products, times(e, slot, padded));
     for (int i = 0; i < tile.rows * tile.vectors; i++)
@@ -159,12 +168,12 @@ static void convolveDirectly(Emitter *e, const WinogradSchedule *s, const Room *
   endPlainLoop(e, &pixel);
 }
 
-// Leaves the patch's pixels in scratch, and returns whether one of them is not finite.
+// Leaves the patch's pixels in scratch, and returns their sum.
 static MlirValue transformBack(Emitter *e, const WinogradSchedule *s, const Room *room, Index slot,
                                const Pieces *panel) {
   int lanes = e->settings->target->lanes, side = s->outputs + 2;
   int64_t padded = roundUp(panel->size, lanes);
-  MlirValue total = splat(e, ElementF32, lanes, 0), square[MaxPoints][MaxPoints];
+  MlirValue total = splat(e, s->microkernel->sum, lanes, 0), square[MaxPoints][MaxPoints];
   Loop column = beginLoop(e, upTo(padded), lanes, &total, 1);
   Address from = advance(e, room->products, plus(e, times(e, slot, padded), column.index));
   for (int i = 0; i < s->points; i++)
@@ -180,8 +189,7 @@ static MlirValue transformBack(Emitter *e, const WinogradSchedule *s, const Room
     total = add(e, total, rowTotal);
   }
   endLoop(e, &column, &total, 1);
-  MlirValue nanUnlessFinite = subtract(e, total, total);
-  return anyLane(e, compareReals(e, RealUnordered, nanUnlessFinite, nanUnlessFinite));
+  return total;
 }
 
 static Range pixelsFrom(Emitter *e, const WinogradSchedule *s, Index corner, const Axis *axis) {
@@ -208,9 +216,14 @@ static void finishPatch(Emitter *e, const WinogradSchedule *s, const Room *room,
     prefetchTail(e, &p->tail,
                  resultAt(e, s, &corner, fixed(i / s->outputs), fixed(i % s->outputs), panel),
                  panel->size);
-  Loop rare = beginRareIf(e, transformBack(e, s, room, slot, panel));
-  convolveDirectly(e, s, room, &corner, panel);
-  endPlainLoop(e, &rare);
+  MlirValue total = transformBack(e, s, room, slot, panel);
+  if (isFloat(p->input.element)) {
+    MlirValue nanUnlessFinite = subtract(e, total, total);
+    Loop rare = beginRareIf(
+        e, anyLane(e, compareReals(e, RealUnordered, nanUnlessFinite, nanUnlessFinite)));
+    convolveDirectly(e, s, room, &corner, panel);
+    endPlainLoop(e, &rare);
+  }
 
   Loop down = beginPlainLoop(e, pixelsFrom(e, s, corner.y, &w->y));
   Loop right = beginPlainLoop(e, pixelsFrom(e, s, corner.x, &w->x));
@@ -243,9 +256,10 @@ static void emitBlock(Emitter *e, const WinogradSchedule *s, const Room *room, R
 void emitWinograd(Emitter *e, const Schedule *schedule) {
   const WinogradSchedule *s = &schedule->winograd;
   Room room;
-  room.transformed = scratch(e, ElementF32, sized(s->points * s->transformedPlane));
-  room.products = scratch(e, ElementF32, sized(s->points * s->productPlane));
-  room.patch = scratch(e, ElementF32, sized(s->tiling.panels.width * s->outputs * s->outputs));
+  room.transformed = scratch(e, s->microkernel->factor, sized(s->points * s->transformedPlane));
+  room.products = scratch(e, s->microkernel->sum, sized(s->points * s->productPlane));
+  room.patch =
+      scratch(e, s->microkernel->sum, sized(s->tiling.panels.width * s->outputs * s->outputs));
   Range tiles = upTo(s->tiling.rows.count), panels = upTo(s->tiling.panels.count);
   if (s->splitsPanels)
     panels = ownShare(e, s->tiling.panels.count);

@@ -1,8 +1,10 @@
 #include "plugin/kernels/pack/bytes.h"
 
+#include "plugin/kernels/ir/matrix.h"
+#include "plugin/kernels/ir/narrow.h"
 #include "plugin/kernels/pack/filters.h"
-#include "plugin/kernels/pack/matrix.h"
 #include <assert.h>
+#include <string.h>
 
 enum { Taps = 9 };
 
@@ -52,6 +54,34 @@ static void writePanels(const Output *out, const View *source, const Panels *p) 
   }
 }
 
+static uint32_t fieldOf(double value, int bits) {
+  if (bits != BfloatBits)
+    return (uint32_t)(int32_t)value & ((1U << bits) - 1);
+  float single = (float)value;
+  uint32_t whole = 0;
+  memcpy(&whole, &single, sizeof whole);
+  return whole >> BfloatBits;
+}
+
+static void writeWords(uint32_t *words, const Recipe *recipe) {
+  const Panels *p = &recipe->panels;
+  int bits = (int)recipe->factor;
+  int64_t depth = known(layoutSize(&recipe->source.layout)) / p->columns;
+  double values[MostRead];
+  for (int64_t first = 0; first < p->columns; first += p->width) {
+    Strip strip =
+        stripOf(&recipe->source, p->columns, first, smaller(p->width, p->columns - first));
+    for (int64_t row = 0; row < depth; row++) {
+      uint32_t *to = words + (first * depth * bits / WordBits) +
+                     (row * bits / WordBits * roundUp(strip.count, p->lanes));
+      int position = fieldPosition(bits, (int)p->group, row);
+      readStrip(&strip, row, values);
+      for (int i = 0; i < strip.count; i++)
+        to[i] |= fieldOf(values[i], bits) << position;
+    }
+  }
+}
+
 // The sums wrap around, as those of the kernel do.
 static void writeColumnSums(uint32_t *sums, const Recipe *recipe) {
   int64_t columns = recipe->panels.columns,
@@ -67,9 +97,9 @@ static void writeColumnSums(uint32_t *sums, const Recipe *recipe) {
   }
 }
 
-static void writeWinograd(float *packed, const Recipe *recipe) {
+static void writeWinograd(const Output *out, const Recipe *recipe) {
   const Panels *p = &recipe->panels;
-  FilterTransform transform = filterTransform(recipe->outputs);
+  FilterTransform transform = filterTransform((Points){recipe->outputs, !isFloat(out->element)});
   int64_t channels = known(layoutSize(&recipe->source.layout)) / p->columns / Taps;
   int count = patchPoints(recipe->outputs);
   double rows[Taps][MostRead], taps[Taps], points[MaxPoints * MaxPoints];
@@ -80,13 +110,13 @@ static void writeWinograd(float *packed, const Recipe *recipe) {
     for (int64_t channel = 0; channel < channels; channel++) {
       for (int tap = 0; tap < Taps; tap++)
         readStrip(&strip, (tap * channels) + channel, rows[tap]);
-      float *to = packed + (first * channels * count) + (channel * padded);
+      int64_t start = (first * channels * count) + (channel / p->group * padded * p->group) +
+                      (channel % p->group);
       for (int column = 0; column < strip.count; column++) {
         for (int tap = 0; tap < Taps; tap++)
-          taps[tap] = rows[tap][column];
+          taps[tap] = rows[tap][column] - (double)recipe->zero;
         transformFilter(&transform, taps, points);
-        for (int point = 0; point < count; point++)
-          to[(point * channels * padded) + column] = (float)points[point];
+        put(out, start + (column * p->group), channels * padded, points, count);
       }
     }
   }
@@ -122,6 +152,9 @@ void writeConstant(const Buffer *buffer, void *bytes) {
     writePanels(&(Output){bytes, buffer->element, (double)recipe->zero}, &recipe->source,
                 &recipe->panels);
     break;
+  case RecipeWords:
+    writeWords(bytes, recipe);
+    break;
   case RecipeColumnSums:
     assert(buffer->element == ElementI32);
     writeColumnSums(bytes, recipe);
@@ -130,7 +163,7 @@ void writeConstant(const Buffer *buffer, void *bytes) {
     writeTapSigns(bytes, recipe);
     break;
   case RecipeWinograd:
-    writeWinograd(bytes, recipe);
+    writeWinograd(&(Output){bytes, buffer->element, 0}, recipe);
     break;
   }
 }

@@ -1,14 +1,14 @@
 #include "plugin/kernels/pack/filters.h"
 
-FilterTransform filterTransform(int outputs) {
-  FilterTransform transform = {.outputs = outputs};
-  for (int i = 0; i <= outputs; i++) {
-    double point = finitePoint(outputs, i);
-    transform.g[i][0] = 1 / pointScale(outputs, i);
+FilterTransform filterTransform(Points points) {
+  FilterTransform transform = {.outputs = points.outputs};
+  for (int i = 0; i <= points.outputs; i++) {
+    double point = finitePoint(points, i);
+    transform.g[i][0] = filterGain(points) / pointScale(points, i);
     transform.g[i][1] = point * transform.g[i][0];
     transform.g[i][2] = point * transform.g[i][1];
   }
-  transform.g[outputs + 1][2] = 1;
+  transform.g[points.outputs + 1][2] = (double)filterGain(points) / lateGain(points);
   return transform;
 }
 

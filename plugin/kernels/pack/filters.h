@@ -9,7 +9,7 @@ typedef struct {
   double g[MaxPoints][3];
 } FilterTransform;
 
-FilterTransform filterTransform(int outputs);
+FilterTransform filterTransform(Points points);
 
 // From 3 x 3 taps to (m + 2) x (m + 2), both in row-major order.
 void transformFilter(const FilterTransform *transform, const double *taps, double *points);

@@ -27,6 +27,7 @@ static void packProduct(Arena *arena, const ProductSchedule *s) {
     return;
   packProgram(arena, &s->product.input);
   packView(arena, s->packed.buffer ? &s->packed : &s->product.weights);
+  packView(arena, &s->narrow.scales);
   packView(arena, &s->offsets);
   packView(arena, &s->product.bias);
   packProgram(arena, &s->product.tail.program);
@@ -47,6 +48,14 @@ static void packChain(Arena *arena, const ChainSchedule *s) {
   packView(arena, &op->bias);
   packProgram(arena, &op->tail.program);
   packProduct(arena, s->after);
+}
+
+static void packIndexing(Arena *arena, const IndexingSchedule *s) {
+  packView(arena, s->narrow.bits ? &s->narrow.words : &s->op.table);
+  packView(arena, &s->narrow.scales);
+  packView(arena, &s->op.indices);
+  packView(arena, &s->op.updates);
+  packProgram(arena, &s->op.tail.program);
 }
 
 static void packSchedule(Arena *arena, const Schedule *s) {
@@ -74,10 +83,7 @@ static void packSchedule(Arena *arena, const Schedule *s) {
     break;
   case ByGather:
   case ByScatter:
-    packView(arena, &s->indexing.table);
-    packView(arena, &s->indexing.indices);
-    packView(arena, &s->indexing.updates);
-    packProgram(arena, &s->indexing.tail.program);
+    packIndexing(arena, &s->indexing);
     break;
   case ByTournament:
     packProgram(arena, &kernel->sort.keys);

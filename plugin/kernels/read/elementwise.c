@@ -28,6 +28,7 @@ bool readComparison(const Reading *r, Node *node) {
 
 bool readCast(const Reading *r, Node *node) {
   (void)r;
+  node->operation.from = lastElement(node);
   return node->element != ElementI64 || !isFloat(lastElement(node));
 }
 

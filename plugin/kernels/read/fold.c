@@ -70,9 +70,7 @@ static bool fold(Folder *folder, const Node *node, View *view) {
 
 void foldNode(Folder *folder, Node *node) {
   View view;
-  // Should stock lowering want it, only a kernel could repeat its elements.
-  if (!fold(folder, node, &view) || view.buffer->recipe->terms > MostFoldedTerms ||
-      (!hasKernels(node->element) && isRepeated(&view) && !isUniform(&view)))
+  if (!fold(folder, node, &view) || view.buffer->recipe->terms > MostFoldedTerms)
     return;
   *node =
       (Node){OpConst, RoleConstant, .element = node->element, .shape = node->shape, .view = view};

@@ -3,6 +3,7 @@
 
 #include "plugin/ir/constant.h"
 #include "plugin/ir/function.h"
+#include "plugin/ir/rounding.h"
 #include "plugin/ir/softmax.h"
 #include "plugin/ir/uses.h"
 #include "plugin/kernels/ir/kernel.h"
@@ -73,13 +74,29 @@ static bool readFactors(Node *node, int firstZero) {
          readZeros(node, firstZero, &node->nest.inputZero, &node->nest.weightZero);
 }
 
+static bool isCastFrom(const Node *node, Element element) {
+  return node->role == RoleElementwise && node->kind == OpCast && node->operation.from == element;
+}
+
+// A kernel rounds the input itself, if its microkernel gains by that.
+static void readRounding(const Reading *r, Node *node) {
+  Node **input = &node->inputs[NestInput];
+  if (!r->relaxed || node->element != ElementF32)
+    return;
+  node->nest.rounding = inputRoundingOf(r->op);
+  if (node->nest.rounding == RoundsToBfloat && isCastFrom(*input, ElementBF16) &&
+      isCastFrom((*input)->inputs[0], ElementF32))
+    *input = (*input)->inputs[0]->inputs[0];
+}
+
 static bool takesBias(const Node *node) {
   const Node *bias = node->inputs[NestBias];
   return bias->element == node->element &&
          (sameSize(sizeOf(bias), 1) || sameSize(sizeOf(bias), lastSize(node)));
 }
 
-static bool readFilter(Node *node) {
+static bool readFilter(const Reading *r, Node *node) {
+  readRounding(r, node);
   const Node *weights = node->inputs[NestWeights];
   return isKnown(sizeOf(weights)) && readFactors(node, ConvolutionZeros) && takesBias(node) &&
          sameSize(weights->shape.sizes[0], lastSize(node)) &&
@@ -88,7 +105,7 @@ static bool readFilter(Node *node) {
 
 bool readConvolution(const Reading *r, Node *node) {
   Shape filter = filterOf(node);
-  return readSlidingWindow(r, node, &filter.sizes[1]) && readFilter(node);
+  return readSlidingWindow(r, node, &filter.sizes[1]) && readFilter(r, node);
 }
 
 // [N, D, H, W, C] as [N * outputs along D, H, W, taps along D * C].
@@ -119,7 +136,7 @@ bool readConv3d(const Reading *r, Node *node) {
   Shape filter = filterOf(node);
   Axis axes[3];
   readAxes(r, node, &filter.sizes[1], axes);
-  if (!readFilter(node) || !addsUp(&axes[0]) || !addsUp(&axes[1]) || !addsUp(&axes[2]) ||
+  if (!readFilter(r, node) || !addsUp(&axes[0]) || !addsUp(&axes[1]) || !addsUp(&axes[2]) ||
       !sameSize(sizesOf(node, NestInput)[0], node->shape.sizes[0]))
     return false;
   const Size *w = sizesOf(node, NestWeights);
@@ -149,7 +166,7 @@ bool readTransposed(const Reading *r, Node *node) {
   const Window *w = &node->nest.window;
   Shape filter = filterOf(node);
   return readWindow(r, node, &filter.sizes[1]) && smaller(w->y.stride, w->x.stride) >= 1 &&
-         w->y.stride <= MostPhases / w->x.stride && readFilter(node) && spreadsEvenly(&w->y) &&
+         w->y.stride <= MostPhases / w->x.stride && readFilter(r, node) && spreadsEvenly(&w->y) &&
          spreadsEvenly(&w->x);
 }
 
@@ -175,11 +192,12 @@ bool readMatmul(const Reading *r, Node *node) {
   const Size *out = node->shape.sizes;
   Size depth = sizesOf(node, NestWeights)[1];
   node->nest.window = (Window){out[0], depth, plainAxis(out[1]), plainAxis(sized(1))};
+  readRounding(r, node);
   if (!conformInput(r, node, NestInput, &(Dims){3, {out[0], out[1], depth}}, false) ||
       !conformInput(r, node, NestWeights, &(Dims){3, {out[0], depth, out[2]}}, false) ||
       !readFactors(node, MatmulZeros))
     return false;
-  if (r->fusesAttention)
+  if (r->relaxed)
     readAttention(r, node);
   return isFloat(node->element) || sameSize(out[0], 1);
 }

@@ -83,12 +83,12 @@ static bool readType(const Shapes *shapes, MlirValue value, Node *node) {
   node->element = tensor.element;
   Size count = sizeOf(node);
   return (!isKnown(count) || (known(count) > 0 && known(count) < INT64_C(1) << MostCountBits)) &&
-         (hasKernels(node->element) || isFloat(node->element));
+         hasKernels(node->element);
 }
 
 bool hasKernelType(const Shapes *shapes, MlirValue value) {
   Node node = {0};
-  return readType(shapes, value, &node) && hasKernels(node.element);
+  return readType(shapes, value, &node);
 }
 
 // Only constants are shared between blocks.
@@ -198,11 +198,18 @@ static bool readRole(const Reading *r, const Row *row, Node *node) {
   return (row->domain & domainOf(node->inputs[row->arity - 1]->element)) != 0;
 }
 
-static bool hasKernelTypes(const Node *node) {
-  for (int i = 0; i < node->inputCount; i++)
-    if (node->inputs[i] && !hasKernels(node->inputs[i]->element))
-      return false;
-  return hasKernels(node->element);
+// Whether it would take arithmetic in f16 or bf16.
+static bool computesInHalves(const Node *node) {
+  if (node->role == RoleElementwise && node->kind == OpCast)
+    return isHalf(node->element) ? node->operation.from != ElementF32
+                                 : isHalf(node->operation.from) && node->element != ElementF32;
+  bool computes = node->role == RoleElementwise ||
+                  (node->role == RoleNest && node->nest.kind != NestGather) ||
+                  (node->role == RoleUpdate && node->movement.combine != OpUnknown);
+  for (int i = 0; computes && i < node->inputCount; i++)
+    if (node->inputs[i] && isHalf(node->inputs[i]->element))
+      return true;
+  return computes && isHalf(node->element);
 }
 
 static ForeignRow rowOf(MlirOperation op) {
@@ -240,7 +247,7 @@ static void readOp(const Reading *r) {
   if (!mlirValueEqual(beforeBroadcast(opResult(op)), opResult(op)))
     readBroadcast(r, &node);
   foldNode(&r->state->folder, &node);
-  if (node.role != RoleConstant && !hasKernelTypes(&node))
+  if (computesInHalves(&node))
     return;
   listNode(r, &r->state->lowered, &node);
   LIST_PUSH(r->arena, r->state->graph.ops, op);
@@ -257,11 +264,10 @@ static bool usedOutside(const State *state, const Node *node, MlirValue value) {
   return false;
 }
 
-Graph readGraph(Constants *constants, const Shapes *shapes, const OpList *ops,
-                bool fusesAttention) {
+Graph readGraph(Constants *constants, const Shapes *shapes, const OpList *ops, bool relaxed) {
   State state = {.folder.constants = constants};
   for (int i = 0; i < ops->count; i++)
-    readOp(&(Reading){constants->arena, constants, shapes, ops->items[i], &state, fusesAttention});
+    readOp(&(Reading){constants->arena, constants, shapes, ops->items[i], &state, relaxed});
   for (int i = 0; i < state.graph.ops.count; i++) {
     MlirValue value = opResult(state.graph.ops.items[i]);
     Node *node = nodeIn(&state, &state.lowered, value);

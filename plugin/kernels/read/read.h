@@ -19,6 +19,6 @@ typedef struct {
 // Whether kernels can take the tensor.
 bool hasKernelType(const Shapes *shapes, MlirValue value);
 
-Graph readGraph(Constants *constants, const Shapes *shapes, const OpList *ops, bool fusesAttention);
+Graph readGraph(Constants *constants, const Shapes *shapes, const OpList *ops, bool relaxed);
 
 #endif

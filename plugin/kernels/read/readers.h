@@ -12,7 +12,7 @@ typedef struct {
   const Shapes *shapes;
   MlirOperation op;
   struct State *state;
-  bool fusesAttention;
+  bool relaxed; // floats may round otherwise than the ops do
 } Reading;
 
 typedef bool Reader(const Reading *r, Node *node);

@@ -2,7 +2,7 @@
 // Rotary embeddings turn their vectors so. The swap is a view, and the signs join the next kernel.
 #include "plugin/kernels/read/readers.h"
 
-static bool isHalf(const Node *slice, int axis, int64_t start) {
+static bool takesHalf(const Node *slice, int axis, int64_t start) {
   if (slice->kind != OpSlice || slice->role != RoleView || slice->movement.stretches)
     return false;
   Dims doubled = slice->shape;
@@ -22,12 +22,12 @@ static Node *signsOf(const Reading *r, int64_t half) {
 
 bool readRotation(const Reading *r, Node *node) {
   int last = node->shape.rank - 1;
-  if (!r->fusesAttention || node->inputCount != 2 || node->movement.axis != last ||
+  if (!r->relaxed || node->inputCount != 2 || node->movement.axis != last ||
       node->element != ElementF32 || !isKnown(lastSize(node)) || node->inputs[0]->kind != OpNegate)
     return false;
   const Node *second = node->inputs[0]->inputs[0], *first = node->inputs[1];
   int64_t half = known(lastSize(node)) / 2;
-  if (!isHalf(first, last, 0) || !isHalf(second, last, half) ||
+  if (!takesHalf(first, last, 0) || !takesHalf(second, last, half) ||
       first->inputs[0] != second->inputs[0] || !dimsEqual(&first->inputs[0]->shape, &node->shape))
     return false;
   Dims halves = {3, {sizeDiv(sizeOf(node), 2 * half), sized(2), sized(half)}};

@@ -1,7 +1,6 @@
 #include "plugin/kernels/schedule/forms.h"
 
 #include "plugin/kernels/ir/toomcook.h"
-#include "plugin/kernels/schedule/product.h"
 #include "plugin/kernels/schedule/winograd.h"
 #include <assert.h>
 #include <math.h>
@@ -15,6 +14,7 @@ enum { FreeBytes = 4 << 20 };
 
 typedef struct Matrix {
   int uses, options, chosen;
+  const Narrow *narrow;
   double weightBytes;
   double cycles[Options], extraBytes[Options];
   WidthCosts widths[Options];
@@ -34,30 +34,59 @@ static Matrix *matrixOf(Forms *forms, const Product *p) {
   if (pointerMapGet(&forms->positions, key) < 0) {
     Arena *arena = forms->constants->arena;
     Matrix *matrix = ARENA_NEW(arena, Matrix, 1);
-    matrix->options = allowsWinograd(forms->settings, p) && transformsSafely(p) ? Options : 1;
+    matrix->options = 1 + (allowsWinograd(forms->settings, p) ? mostSafeOutputs(p) / 2 : 0);
     matrix->weightBytes =
         packsAtCompileTime(p)
             ? (double)(known(weightCount(p)) * elementBytes(p->weights.buffer->element))
             : 0;
+    View weights = distinctWeights(p);
+    if (packsAtCompileTime(p))
+      matrix->narrow = narrowFormOf(forms->constants, &weights, known(p->columns));
     pointerMapSet(arena, &forms->positions, key, forms->matrices.count);
     LIST_PUSH(arena, forms->matrices, matrix);
   }
   return forms->matrices.items[pointerMapGet(&forms->positions, key)];
 }
 
+// A bf16 step takes two factors, and would multiply one past an odd run by zero.
+static const Microkernel *roundingMicrokernel(const Settings *settings, const Product *p,
+                                              const Narrow *narrow) {
+  if (p->rounding == RoundsToBlocks && narrow && narrow->bits < BfloatBits)
+    return findBlockMicrokernel(settings);
+  if (p->rounding == RoundsToBfloat && packsAtCompileTime(p) && isMultiple(p->window.channels, 2))
+    return findMicrokernel(settings, ElementF32, ElementBF16, false);
+  return NULL;
+}
+
+// A chain's weights are small, and it would widen them again for each row.
+static Form plainForm(const Settings *settings, const Matrix *m, const Product *p,
+                      bool byImageRow) {
+  Form form = {.narrow =
+                   !byImageRow && isMultiple(p->window.channels, ScaleBlock) ? m->narrow : NULL};
+  form.microkernel = roundingMicrokernel(settings, p, form.narrow);
+  if (!form.microkernel)
+    form.microkernel =
+        findMicrokernel(settings, p->input.element, p->weights.buffer->element, p->weightZero != 0);
+  assert(form.microkernel);
+  if (form.microkernel->factor == ElementBF16)
+    form.narrow = NULL;
+  return form;
+}
+
 void noteProduct(Forms *forms, const Product *p, bool byImageRow) {
   const Target *target = forms->settings->target;
-  const Microkernel *microkernel = microkernelOf(forms->settings, p);
   Matrix *m = matrixOf(forms, p);
+  const Microkernel *microkernel = plainForm(forms->settings, m, p, byImageRow).microkernel;
   m->uses++;
   Size matrices = countMatrices(p, byImageRow), rows = sizeDiv(outputPixels(&p->window), matrices);
   addWidthCosts(&m->widths[0], target, microkernel, matrices, rows, p->columns);
-  m->cycles[0] += target->costs->winogradTimeShare * directCycles(target, p);
+  m->cycles[0] += target->costs->winogradTimeShare * directCycles(target, microkernel, p);
   for (int n = 1; n < m->options; n++) {
     assert(!byImageRow);
+    microkernel = winogradMicrokernel(forms->settings, p);
     addWidthCosts(&m->widths[n], target, microkernel, sized(1), countPatches(&p->window, 2 * n),
                   p->columns);
-    m->cycles[n] += winogradCycles(target, p, 2 * n);
+    m->cycles[n] += winogradCycles(target, microkernel, p, 2 * n);
     m->extraBytes[n] = (double)winogradBytes(target, p, 2 * n) - m->weightBytes;
   }
 }
@@ -110,9 +139,11 @@ void chooseForms(Forms *forms) {
   }
 }
 
-Form formOf(Forms *forms, const Product *product) {
+Form formOf(Forms *forms, const Product *product, bool byImageRow) {
   const Matrix *m = matrixOf(forms, product);
-  Form form = {2 * m->chosen, cheapestWidth(&m->widths[m->chosen]), false};
+  Form form = plainForm(forms->settings, m, product, byImageRow);
+  form.outputs = 2 * m->chosen;
+  form.vectors = cheapestWidth(&m->widths[m->chosen]);
   for (int n = 0; n < m->options; n++)
     form.cramped |= m->cycles[n] < m->cycles[m->chosen];
   return form;

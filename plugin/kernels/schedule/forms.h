@@ -5,8 +5,7 @@
 #ifndef TENSORMORPH_KERNELS_SCHEDULE_FORMS_H
 #define TENSORMORPH_KERNELS_SCHEDULE_FORMS_H
 
-#include "plugin/kernels/ir/kernel.h"
-#include "plugin/kernels/schedule/tiling.h"
+#include "plugin/kernels/schedule/product.h"
 
 // Start with the first two fields.
 typedef struct {
@@ -16,15 +15,9 @@ typedef struct {
   PointerMap positions;
 } Forms;
 
-typedef struct {
-  int outputs;  // along one side of a Winograd patch; zero for plain tiles
-  int vectors;  // of a panel
-  bool cramped; // a faster form would pass max-constant-growth
-} Form;
-
 // First for every product, then chooseForms once, then formOf.
 void noteProduct(Forms *forms, const Product *product, bool byImageRow);
 void chooseForms(Forms *forms);
-Form formOf(Forms *forms, const Product *product);
+Form formOf(Forms *forms, const Product *product, bool byImageRow);
 
 #endif

@@ -25,6 +25,9 @@ static void printProduct(Text *text, const ProductSchedule *s) {
   printTiles(text, s->microkernel, &s->tiling, s->blockTiles);
   textFormat(text, ", groups of %" PRId64 ", input %s%s", s->groupPanels, stagings[s->staging],
              s->packed.buffer ? "" : ", weights packed on each call");
+  if (s->narrow.bits)
+    textFormat(text, ", %d-bit weights%s", s->narrow.bits,
+               s->quantizesInput ? " by blocks of integers" : "");
   for (; s->thinner; s = s->thinner)
     textFormat(text, ", %" PRId64 "x%" PRId64 " below %" PRId64 " rows",
                s->thinner->tiling.rows.width, s->thinner->tiling.panels.width,

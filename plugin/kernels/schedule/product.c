@@ -57,11 +57,16 @@ static void groupSteps(ProductSchedule *s) {
 // A tile of so few rows waits for its weights, and has the time to widen integers in registers.
 static bool isThin(const ProductSchedule *s) { return atMost(s->rows, 2); }
 
+static bool roundsInput(const ProductSchedule *s) {
+  return isFloat(s->product.input.element) && s->microkernel->factor != ElementF32;
+}
+
 static bool readsInPlace(ProductSchedule *s) {
   const Window *w = &s->product.window;
   const View *plain = plainView(&s->product.input);
   Dims shape = inputShape(w), padded = paddedShape(w);
-  if (!plain || !dimsEqual(&shape, &padded) || !slideOver(&plain->layout, &shape, s))
+  if (!plain || roundsInput(s) || !dimsEqual(&shape, &padded) ||
+      !slideOver(&plain->layout, &shape, s))
     return false;
   Digit run = innermostDigit(&s->steps);
   int group = s->microkernel->group;
@@ -72,7 +77,7 @@ static bool isPlanar(ProductSchedule *s) {
   const Program *input = &s->product.input;
   Dims shape = inputShape(&s->product.window);
   Size *strides = s->planeStrides;
-  return plainView(input) && isFloat(input->element) &&
+  return plainView(input) && s->microkernel->factor == ElementF32 &&
          axisStrides(&plainView(input)->layout, &shape, strides) && !sameSize(shape.sizes[2], 1) &&
          sameSize(strides[2], 1) && !sameSize(strides[3], 1);
 }
@@ -88,24 +93,29 @@ static void stageInput(ProductSchedule *s) {
     appendDigit(&layout, width, 1);
     appendDigit(&layout, channels, width);
   }
+  if (s->quantizesInput) {
+    layout = stridedLayout(sizeDiv(countOf(&shape), ScaleBlock), stagedBlockElements(s));
+    appendDigit(&layout, ScaleBlock, 1);
+  }
   slideOver(&layout, &shape, s);
 }
 
 // The most elements that the rows under that many consecutive output pixels take.
-static Size stagedCount(const Window *w, Size pixels) {
+static Size stagedCount(const ProductSchedule *s, const Window *w, Size pixels) {
   Size advances = sizeCeil(sizeSub(pixels, 1), w->x.outputs), height = paddedSize(&w->y);
   Size seams = sameSize(w->batch, 1) ? sized(0) : sizeCeil(advances, w->y.outputs);
   Size skipped = sizeMax(sizeSub(height, sizeMul(w->y.outputs, w->y.stride)), 0);
   Size rows =
       sizeAdd(sizeAdd(sizeMul(advances, w->y.stride), spanOf(&w->y)), sizeMul(seams, skipped));
-  return sizeMul(sizeMin(rows, sizeMul(w->batch, height)), sizeMul(paddedSize(&w->x), w->channels));
+  return sizeMul(sizeMin(rows, sizeMul(w->batch, height)),
+                 sizeMul(paddedSize(&w->x), stagedPixelElements(s, w)));
 }
 
 // A variable run is staged in whole vectors, which may pass its end.
 static Size blockCount(const ProductSchedule *s, const Window *w, Size rows, Size tiles) {
   bool withinImageRow = sameSize(s->rows, s->product.window.x.outputs);
   Size pixels = withinImageRow ? sized(1) : sizeMin(sizeMul(tiles, s->tiling.rows.width), rows);
-  Size count = stagedCount(w, pixels);
+  Size count = stagedCount(s, w, pixels);
   return sizeAdd(count, isKnown(count) ? s->microkernel->group - 1 : CacheLineBytes);
 }
 
@@ -144,7 +154,7 @@ static Size chooseBlockTiles(const Costs *costs, const ProductSchedule *s, int64
   }
   int64_t tensors = (typical(p->input.size) * elementBytes(p->input.element)) +
                     (typical(p->tail.program.size) * elementBytes(p->tail.program.element));
-  bool cached = s->packed.buffer && weightBytes <= costs->cachedWeightBytes;
+  bool cached = readsPacked(s) && weightBytes <= costs->cachedWeightBytes;
   int64_t budget =
       cached ? smaller(costs->smallStageBytes, tensors / TensorsPerStage) : costs->largeStageBytes;
   Window w = typicalWindow(s);
@@ -184,13 +194,6 @@ Size countMatrices(const Product *p, bool byImageRow) {
   return byImageRow ? sizeMul(p->window.batch, p->window.y.outputs) : countWeightSets(p);
 }
 
-const Microkernel *microkernelOf(const Settings *settings, const Product *p) {
-  const Microkernel *microkernel =
-      findMicrokernel(settings, p->input.element, p->weights.buffer->element, p->weightZero != 0);
-  assert(microkernel);
-  return microkernel;
-}
-
 static int64_t factorZeroOf(const Microkernel *microkernel, const Product *p) {
   if (microkernel->inputForm == InputUnsigned)
     return -(INT64_C(1) << ((8 * elementBytes(microkernel->input)) - 1));
@@ -200,12 +203,19 @@ static int64_t factorZeroOf(const Microkernel *microkernel, const Product *p) {
 // A thin product's weights stay as narrow as the model has them.
 static Element packedElement(const ProductSchedule *s) {
   const Microkernel *microkernel = s->microkernel;
-  return isThin(s) && s->product.weightZero == 0 ? microkernel->weights : microkernel->factor;
+  return isThin(s) && s->product.weightZero == 0 && !s->quantizesInput ? microkernel->weights
+                                                                       : microkernel->factor;
 }
 
-static void packWeights(Constants *constants, int64_t lanes, ProductSchedule *s) {
+static void packWeights(Constants *constants, int64_t lanes, const Narrow *narrow,
+                        ProductSchedule *s) {
   const Product *p = &s->product;
   Panels panels = {known(p->columns), s->packedWidth, lanes, s->microkernel->group, s->run};
+  if (narrow) {
+    s->narrow = narrowPanels(constants, narrow, &panels);
+    s->packed = s->narrow.words;
+    return;
+  }
   int64_t columns = roundUp(panels.columns, lanes);
   Recipe packed = {RecipePanels, .source = p->weights, .zero = p->weightZero, .panels = panels};
   s->packed =
@@ -215,6 +225,14 @@ static void packWeights(Constants *constants, int64_t lanes, ProductSchedule *s)
                  .panels = {.columns = panels.columns}};
   if (sums.factor != 0)
     s->offsets = constantFrom(constants, &sums, s->microkernel->sum, columns);
+}
+
+// Widening into scratch pays once several tiles share it.
+static bool canWidenInRegisters(const ProductSchedule *s) {
+  Layout blocks, steps;
+  return s->narrow.bits &&
+         splitLayout(&s->steps, sized(ScaleBlock / s->microkernel->group), &blocks, &steps) &&
+         steps.count == 1;
 }
 
 static void chooseBlocks(const Costs *costs, ProductSchedule *s) {
@@ -227,7 +245,7 @@ static void chooseBlocks(const Costs *costs, ProductSchedule *s) {
   if (s->staging != InPlace)
     s->stagedElements = blockCount(s, &s->product.window, s->rows, s->blockTiles);
   s->fetchesPanels = s->packed.buffer && weightBytes > costs->timelyWeightBytes && !isThin(s) &&
-                     !atMost(panels->count, s->groupPanels);
+                     !s->widensInRegisters && !atMost(panels->count, s->groupPanels);
 }
 
 // Rows come from afar if another thread wrote them, or if they are too many for the cache.
@@ -260,10 +278,11 @@ static void addThinner(const Target *target, Arena *arena, bool oftenThin, Produ
       continue;
     ProductSchedule *thin = ARENA_NEW(arena, ProductSchedule, 1);
     *thin = *s;
+    thin->widensInRegisters = canWidenInRegisters(s);
     int64_t panels = MaxTileVectors / height * target->lanes / s->packedWidth;
     thin->tiling.panels =
         cutInto(s->product.columns,
-                s->packedWidth * (oftenThin && s->packed.buffer ? larger(panels, 1) : 1));
+                s->packedWidth * (oftenThin && readsPacked(thin) ? larger(panels, 1) : 1));
     thin->tiling.rows =
         (Cut){s->rows, sizeCeil(s->rows, height), sized(0), height, height, .overlaps = height > 1};
     chooseBlocks(target->costs, thin);
@@ -276,9 +295,11 @@ static void addThinner(const Target *target, Arena *arena, bool oftenThin, Produ
 }
 
 ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
-                                const Product *product, bool byImageRow, int vectors, int threads) {
+                                const Product *product, bool byImageRow, const Form *form,
+                                int threads) {
   const Target *target = settings->target;
-  ProductSchedule s = {.product = *product, .microkernel = microkernelOf(settings, product)};
+  ProductSchedule s = {.product = *product, .microkernel = form->microkernel};
+  s.quantizesInput = isFloat(product->input.element) && !isFloat(s.microkernel->sum);
   Window *w = &s.product.window;
   s.product.weights = distinctWeights(product);
   s.factorZero = factorZeroOf(s.microkernel, product);
@@ -289,11 +310,12 @@ ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
   if (!readsInPlace(&s))
     stageInput(&s);
   groupSteps(&s);
-  s.tiling = tilingOf(target, s.microkernel, s.rows, product->columns, vectors);
+  s.tiling = tilingOf(target, s.microkernel, s.rows, product->columns, form->vectors);
   s.packedWidth = s.tiling.panels.width;
   s.columnElements = sizeMul(layoutSize(&s.steps), s.microkernel->group);
   if (packsAtCompileTime(product))
-    packWeights(constants, target->lanes, &s);
+    packWeights(constants, target->lanes, form->narrow, &s);
+  s.widensInRegisters = atMost(s.tiling.rows.count, 1) && canWidenInRegisters(&s);
   assert(s.packed.buffer || isFloat(product->input.element));
   chooseBlocks(target->costs, &s);
   s.split = chooseSplit(&s, threads);

@@ -7,6 +7,7 @@
 #define TENSORMORPH_KERNELS_SCHEDULE_PRODUCT_H
 
 #include "plugin/kernels/ir/kernel.h"
+#include "plugin/kernels/ir/narrow.h"
 #include "plugin/kernels/schedule/tiling.h"
 
 // A product reads its input in place if it can. One that must be padded, widened or computed first
@@ -39,7 +40,12 @@ typedef struct ProductSchedule {
   Split split;
   View packed;  // no buffer if the weights are packed when the code runs
   View offsets; // what each column's sum needs if the padding is not zero
-                // What takes its place when the code runs with fewer rows than its lowest tile has.
+
+  NarrowPanels narrow;    // if it has bits, `packed` is its words
+  bool widensInRegisters; // and not into scratch, a group of panels at a time
+  bool quantizesInput;    // to blocks of integers, each followed by its scale, when it is staged
+
+  // What takes its place when the code runs with fewer rows than its lowest tile has.
   const struct ProductSchedule *thinner;
 } ProductSchedule;
 
@@ -48,15 +54,36 @@ static inline int64_t paddingOf(const ProductSchedule *s) {
   return s->product.inputZero - s->factorZero;
 }
 
-const Microkernel *microkernelOf(const Settings *settings, const Product *product);
+static inline bool readsPacked(const ProductSchedule *s) {
+  return s->packed.buffer && (!s->narrow.bits || s->widensInRegisters);
+}
+static inline Size storedColumnElements(const ProductSchedule *s) {
+  return s->narrow.bits ? sized(columnWords(&s->narrow)) : s->columnElements;
+}
+static inline int64_t stagedBlockElements(const ProductSchedule *s) {
+  return ScaleBlock + (elementBytes(ElementF32) / elementBytes(s->microkernel->factor));
+}
+static inline Size stagedPixelElements(const ProductSchedule *s, const Window *w) {
+  return s->quantizesInput ? sizeMul(sizeDiv(w->channels, ScaleBlock), stagedBlockElements(s))
+                           : w->channels;
+}
+
+// How a product gets its weights.
+typedef struct {
+  int outputs;                    // along one side of a Winograd patch; zero for plain tiles
+  int vectors;                    // of a panel
+  bool cramped;                   // a faster form would pass max-constant-growth
+  const Microkernel *microkernel; // of plain tiles
+  const Narrow *narrow;           // may be null
+} Form;
 View distinctWeights(const Product *product);
 bool packsAtCompileTime(const Product *product);
 
 // With `byImageRow`, each row of the output images is a matrix, to be computed when it is needed.
 Size countMatrices(const Product *product, bool byImageRow);
 
-// The panels are that many vectors wide.
 ProductSchedule scheduleProduct(const Settings *settings, Constants *constants,
-                                const Product *product, bool byImageRow, int vectors, int threads);
+                                const Product *product, bool byImageRow, const Form *form,
+                                int threads);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct {
   Constants *constants;
   Forms forms;
   ScheduleList schedules;
-  LIST_OF(Indexing *) gathers;
+  LIST_OF(IndexingSchedule *) gathers; // from constant tables
 } Scheduler;
 
 static Schedule *addSchedule(Scheduler *scheduler, const Kernel *kernel, Algorithm algorithm,
@@ -53,14 +53,14 @@ static Schedule *addWinograd(Scheduler *scheduler, const Kernel *kernel, Form fo
 
 static void addProduct(Scheduler *scheduler, const Kernel *kernel) {
   const Product *product = &kernel->product;
-  Form form = formOf(&scheduler->forms, product);
+  Form form = formOf(&scheduler->forms, product, false);
   Schedule *s = NULL;
   if (form.outputs > 0) {
     s = addWinograd(scheduler, kernel, form);
   } else {
     s = addSchedule(scheduler, kernel, ByTiles, summarizeProduct(product));
-    s->product = scheduleProduct(scheduler->settings, scheduler->constants, product, false,
-                                 form.vectors, s->threads);
+    s->product = scheduleProduct(scheduler->settings, scheduler->constants, product, false, &form,
+                                 s->threads);
   }
   s->cramped = form.cramped;
 }
@@ -69,8 +69,8 @@ static const ProductSchedule *scheduleLink(Scheduler *scheduler, const Product *
   if (!product)
     return NULL;
   ProductSchedule *s = ARENA_NEW(scheduler->arena, ProductSchedule, 1);
-  *s = scheduleProduct(scheduler->settings, scheduler->constants, product, true,
-                       formOf(&scheduler->forms, product).vectors, 1);
+  Form form = formOf(&scheduler->forms, product, true);
+  *s = scheduleProduct(scheduler->settings, scheduler->constants, product, true, &form, 1);
   return s;
 }
 
@@ -99,34 +99,24 @@ static void addResize(Scheduler *scheduler, const Kernel *kernel) {
 
 static void addGather(Scheduler *scheduler, const Kernel *kernel) {
   Schedule *s = addSchedule(scheduler, kernel, ByGather, summarizeIndexing(&kernel->indexing));
-  s->indexing = kernel->indexing;
-  if (isConstant(&s->indexing.table))
+  s->indexing.op = kernel->indexing;
+  if (isConstant(&kernel->indexing.table) && kernel->indexing.table.buffer->element == ElementF32)
     LIST_PUSH(scheduler->arena, scheduler->gathers, &s->indexing);
 }
 
-// A language model's last product often has the embedding table, transposed, for its weights.
-// Exporters and constant folding may have made that a copy.
-static void sharePanels(const ProductSchedule *s, Indexing *gather) {
-  const Product *p = &s->product;
-  View table = gather->table;
-  if (!s->packed.buffer || !isConstant(&p->weights) ||
-      s->packed.buffer->element != table.buffer->element || s->microkernel->group > 1 ||
-      !isMultiple(p->columns, s->packedWidth) || !sameSize(gather->columns, depthOf(p)) ||
-      !sameSize(layoutSize(&table.layout), weightCount(p)) ||
-      !transposeView(&table, &(Dims){2, {p->columns, depthOf(p)}}, (int64_t[]){1, 0}) ||
-      table.buffer->recipe->kind == RecipePanels || !holdSameValues(&table, &p->weights))
-    return;
-  gather->table = s->packed;
-  gather->table.layout =
-      stridedLayout(sizeDiv(p->columns, s->packedWidth), sizeMul(depthOf(p), s->packedWidth));
-  appendDigit(&gather->table.layout, s->packedWidth, 1);
-  appendDigit(&gather->table.layout, depthOf(p), s->packedWidth);
+static void placeTable(Scheduler *scheduler, IndexingSchedule *gather) {
+  for (int i = 0; i < scheduler->schedules.count; i++) {
+    const Schedule *s = scheduler->schedules.items[i];
+    if (s->algorithm == ByTiles && sharePanels(scheduler->constants, &s->product, gather))
+      return;
+  }
+  keepTableNarrow(scheduler->constants, gather);
 }
 
 // Its updates must keep their order.
 static void addScatter(Scheduler *scheduler, const Kernel *kernel) {
   Schedule *s = addSchedule(scheduler, kernel, ByScatter, summarizeIndexing(&kernel->indexing));
-  s->indexing = kernel->indexing;
+  s->indexing.op = kernel->indexing;
   s->threads = 1;
 }
 
@@ -165,9 +155,7 @@ ScheduleList scheduleKernels(const Settings *settings, const Sequence *sequence)
   chooseForms(&scheduler.forms);
   for (int i = 0; i < sequence->kernels.count; i++)
     add[sequence->kernels.items[i]->kind](&scheduler, sequence->kernels.items[i]);
-  for (int i = 0; i < scheduler.schedules.count; i++)
-    for (int k = 0;
-         k < scheduler.gathers.count && scheduler.schedules.items[i]->algorithm == ByTiles; k++)
-      sharePanels(&scheduler.schedules.items[i]->product, scheduler.gathers.items[k]);
+  for (int i = 0; i < scheduler.gathers.count; i++)
+    placeTable(&scheduler, scheduler.gathers.items[i]);
   return scheduler.schedules;
 }

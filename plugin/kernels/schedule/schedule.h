@@ -4,6 +4,7 @@
 
 #include "plugin/kernels/schedule/attention.h"
 #include "plugin/kernels/schedule/channelwise.h"
+#include "plugin/kernels/schedule/gather.h"
 #include "plugin/kernels/schedule/product.h"
 #include "plugin/kernels/schedule/winograd.h"
 
@@ -54,7 +55,7 @@ typedef struct {
     ChainSchedule chain;
     ReductionSchedule reduction;
     AttentionSchedule attention;
-    Indexing indexing; // a gather's table may be the packed weights of a product
+    IndexingSchedule indexing;
   };
 } Schedule;
 

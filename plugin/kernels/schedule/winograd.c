@@ -1,5 +1,6 @@
 #include "plugin/kernels/schedule/winograd.h"
 
+#include "plugin/kernels/ir/matrix.h"
 #include "plugin/kernels/ir/toomcook.h"
 #include "plugin/kernels/schedule/product.h"
 #include <math.h>
@@ -10,12 +11,48 @@ enum { TensorsPerBlock = 6, WeightFifthsPerBlock = 2 };
 // With this many columns for each patch, the weights matter more than the inputs.
 enum { ColumnsPerPatch = 4 };
 
-bool allowsWinograd(const Settings *settings, const Product *p) {
-  return !settings->strict && p->kind == OpConv2d && isFloat(p->input.element) &&
-         isConstant(&p->weights) && suitsWinograd(&p->window, p->columns);
+// Integers need a factor that is wider than their bytes.
+const Microkernel *winogradMicrokernel(const Settings *settings, const Product *p) {
+  return findMicrokernel(settings, p->input.element, p->input.element, !isFloat(p->input.element));
 }
 
-bool transformsSafely(const Product *p) { return staysWithin(&p->weights, 0x1p120); }
+bool allowsWinograd(const Settings *settings, const Product *p) {
+  if (p->kind != OpConv2d || !isConstant(&p->weights) || !suitsWinograd(&p->window, p->columns))
+    return false;
+  if (isFloat(p->input.element))
+    return !settings->strict && p->rounding != RoundsToBlocks;
+  return p->weightZero == 0 && isMultiple(p->window.channels, 2) &&
+         intrinsicFor(winogradMicrokernel(settings, p), settings->target->lanes);
+}
+
+// Whatever the input and its zero point are.
+static double largestSum(const Product *p) {
+  int64_t columns = known(p->columns);
+  double largest = 0, values[MostRead];
+  for (int64_t first = 0; first < columns; first += MostRead) {
+    Strip strip = stripOf(&p->weights, columns, first, smaller(MostRead, columns - first));
+    double sums[MostRead] = {0};
+    for (int64_t row = 0; row < known(depthOf(p)); row++) {
+      readStrip(&strip, row, values);
+      for (int i = 0; i < strip.count; i++)
+        sums[i] += fabs(values[i]);
+    }
+    for (int i = 0; i < strip.count; i++)
+      largest = fmax(largest, sums[i]);
+  }
+  return UINT8_MAX * largest;
+}
+
+// The taps of floats can be recovered only from finite points.
+int mostSafeOutputs(const Product *p) {
+  if (isFloat(p->input.element))
+    return staysWithin(&p->weights, 0x1p120) ? MaxOutputs : 0;
+  double largest = largestSum(p);
+  int outputs = MaxOutputs;
+  while (outputs > 0 && ldexp(largest, gainBits((Points){outputs, true})) > INT32_MAX)
+    outputs -= 2;
+  return outputs;
+}
 
 Size countPatches(const Window *w, int outputs) {
   return sizeMul(w->batch,
@@ -31,37 +68,43 @@ static int64_t winogradElements(const Target *target, const Product *p, int outp
 }
 
 int64_t winogradBytes(const Target *target, const Product *p, int outputs) {
+  if (!isFloat(p->input.element))
+    return winogradElements(target, p, outputs) * elementBytes(ElementI16);
   return (winogradElements(target, p, outputs) * elementBytes(ElementF32)) +
          (known(p->window.channels) * known(p->columns) * elementBytes(ElementI32));
 }
 
 // Arithmetic and the first reading of the weights from memory overlap, but not wholly.
-static double overlapped(const Costs *costs, double arithmetic, double weightElements) {
-  double memory = weightElements * sizeof(float) / costs->memoryBytesPerCycle;
+static double overlapped(const Costs *costs, double arithmetic, double weightBytes) {
+  double memory = weightBytes / costs->memoryBytesPerCycle;
   return fmax(arithmetic, memory) + (costs->unhiddenShare * fmin(arithmetic, memory));
 }
 
-double winogradCycles(const Target *target, const Product *p, int outputs) {
+double winogradCycles(const Target *target, const Microkernel *microkernel, const Product *p,
+                      int outputs) {
   const Costs *costs = target->costs;
   double in = (double)known(p->window.channels), points = patchPoints(outputs);
   double out = (double)paddedColumns(target, p);
   double rows =
       fmax((double)typical(countPatches(&p->window, outputs)), costs->multiplyAddLatencyCycles);
-  double point = (in * out / costs->multiplyAddsPerCycle) + (costs->transformCycles * (in + out));
-  return overlapped(costs, points * rows * point / target->lanes, points * in * out);
+  double point = (in * out / costs->multiplyAddsPerCycle / microkernel->group) +
+                 (costs->transformCycles * ((in / microkernel->group) + out));
+  return overlapped(costs, points * rows * point / target->lanes,
+                    points * in * out * elementBytes(microkernel->factor));
 }
 
-double directCycles(const Target *target, const Product *p) {
+double directCycles(const Target *target, const Microkernel *microkernel, const Product *p) {
   double weights = (double)(typical(depthOf(p)) * paddedColumns(target, p));
-  double products = weights * (double)typical(outputPixels(&p->window));
-  return overlapped(target->costs, products / target->costs->multiplyAddsPerCycle / target->lanes,
-                    weights);
+  double steps = weights * (double)typical(outputPixels(&p->window)) / microkernel->group;
+  return overlapped(target->costs, steps / target->costs->multiplyAddsPerCycle / target->lanes,
+                    weights * elementBytes(microkernel->factor));
 }
 
 // The scratch stays small beside the tensors, unless that means reading large weights often.
 static int64_t mostBlockTiles(const Costs *costs, const WinogradSchedule *s) {
   const Product *p = s->product;
-  int64_t bytes = sizeof(float), patchBytes = s->points * s->channels * bytes;
+  int64_t bytes = elementBytes(s->microkernel->factor),
+          patchBytes = s->points * s->channels * bytes;
   int64_t tensors = (typical(p->input.size) + typical(p->tail.program.size)) * bytes;
   int64_t budget =
       larger(smaller(costs->smallPatchBytes, tensors / TensorsPerBlock),
@@ -79,19 +122,23 @@ static bool sharesPanels(const WinogradSchedule *s, int threads) {
 }
 
 // An odd number of cache lines, so that the points of a patch do not compete for one cache set.
-static int64_t planeSize(int64_t elements) {
-  int64_t line = CacheLineBytes / sizeof(float);
+static int64_t planeSize(int64_t elements, Element element) {
+  int64_t line = CacheLineBytes / elementBytes(element);
   return (ceilDivide(elements, line) | 1) * line;
 }
 
 static void packFilters(Constants *constants, const Target *target, WinogradSchedule *s) {
   const Product *p = s->product;
-  Recipe recipe = {RecipeWinograd, .source = p->weights, .outputs = s->outputs,
-                   .panels = {s->columns, s->tiling.panels.width, target->lanes, 1, 1}};
-  s->packed = constantFrom(constants, &recipe, ElementF32, winogradElements(target, p, s->outputs));
+  Recipe recipe = {
+      RecipeWinograd, .source = p->weights, .outputs = s->outputs,
+      .panels = {s->columns, s->tiling.panels.width, target->lanes, s->microkernel->group, 1}};
+  s->packed = constantFrom(constants, &recipe, s->microkernel->factor,
+                           winogradElements(target, p, s->outputs));
   Recipe signs = {RecipeTapSigns, .source = p->weights, .panels.columns = s->columns};
-  s->signs = constantFrom(constants, &signs, ElementI32, s->channels * s->columns);
-  s->zeros = zeroConstant(constants, ElementF32, s->channels);
+  if (isFloat(p->input.element))
+    s->signs = constantFrom(constants, &signs, ElementI32, s->channels * s->columns);
+  s->zeros = constantFrom(constants, &(Recipe){RecipeUniform, .value = (double)p->inputZero},
+                          p->input.element, s->channels);
 }
 
 static Summary summarizeWinograd(Arena *arena, const WinogradSchedule *s) {
@@ -107,7 +154,7 @@ WinogradSchedule scheduleWinograd(const Settings *settings, Sequence *before,
                                   const Product *product, int outputs, int vectors,
                                   Summary *summary) {
   WinogradSchedule s = {.product = product,
-                        .microkernel = microkernelOf(settings, product),
+                        .microkernel = winogradMicrokernel(settings, product),
                         .channels = known(product->window.channels),
                         .columns = known(product->columns),
                         .outputs = outputs,
@@ -129,7 +176,7 @@ WinogradSchedule scheduleWinograd(const Settings *settings, Sequence *before,
   if (!s.splitsPanels && threads > 1)
     s.blockTiles = sizeMin(s.blockTiles, sizeCeil(s.tiling.rows.count, threads));
   int64_t patches = (isKnown(s.blockTiles) ? known(s.blockTiles) : most) * s.tiling.rows.width;
-  s.transformedPlane = planeSize(patches * s.channels);
-  s.productPlane = planeSize(patches * s.tiling.panels.width);
+  s.transformedPlane = planeSize(patches * s.channels, s.microkernel->factor);
+  s.productPlane = planeSize(patches * s.tiling.panels.width, s.microkernel->sum);
   return s;
 }

@@ -15,6 +15,7 @@ typedef struct {
 
   // Waking the other threads costs about as much as this many flops or bytes take.
   double wakeFlops, wakeBytes;
+  int64_t streamedAheadBytes; // how far ahead weights that are read once are asked for
   int64_t prefetchReachBytes; // how far a core fetches beyond what it touches
 
   // The first-level cache.

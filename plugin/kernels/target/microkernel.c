@@ -24,11 +24,19 @@ const Microkernel *findMicrokernel(const Settings *settings, Element input, Elem
                                    bool hasWeightZero) {
   for (int i = 0; i < COUNT_OF(microkernels); i++) {
     const Microkernel *row = &microkernels[i];
-    assert(row->group * elementBytes(row->factor) == elementBytes(row->sum));
+    assert(row->group * elementBytes(row->factor) == elementBytes(row->sum) * (1 + row->pairsRows));
     if (row->input == input && row->weights == weights && runsOn(row, settings) &&
         (!hasWeightZero || elementBytes(row->factor) > elementBytes(weights)))
       return row;
   }
+  return NULL;
+}
+
+const Microkernel *findBlockMicrokernel(const Settings *settings) {
+  for (const Microkernel *row = microkernels; row < microkernels + COUNT_OF(microkernels); row++)
+    if (row->sum == ElementI32 && row->inputForm != InputUnsigned && !row->pairsRows &&
+        runsOn(row, settings) && intrinsicFor(row, settings->target->lanes))
+      return row;
   return NULL;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
   const char *intrinsics[3];
   Element factor, sum; // in registers
   InputForm inputForm;
+  bool pairsRows; // a vector of sums is two rows by two columns, and takes two groups of each
 
   // The packed layout: [panel][step][column][group].
   int group; // products that a lane takes in one step
@@ -39,6 +40,9 @@ typedef struct {
 // less a zero point.
 const Microkernel *findMicrokernel(const Settings *settings, Element input, Element weights,
                                    bool hasWeightZero);
+
+// The first row with an instruction for signed integers that fill a word, or NULL.
+const Microkernel *findBlockMicrokernel(const Settings *settings);
 
 // Its position in microkernels.def.
 int microkernelRow(const Microkernel *microkernel);

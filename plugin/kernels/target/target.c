@@ -5,6 +5,8 @@
 
 #define AVX2 "\"+avx2\", \"+fma\""
 #define AVX512 AVX2 ", \"+avx512f\", \"+avx512bw\", \"+avx512dq\", \"+avx512vl\""
+#define VNNI AVX512 ", \"+avx512vnni\""
+#define DOT "\"+dotprod\""
 
 // Tuned on AMD's Zen 3 and Zen 4. No other core has figures of its own yet.
 static const Costs zen = {.multiplyAddsPerCycle = 2,
@@ -15,6 +17,7 @@ static const Costs zen = {.multiplyAddsPerCycle = 2,
                           .unhiddenShare = 0.3,
                           .wakeFlops = 4e5,
                           .wakeBytes = 2e5,
+                          .streamedAheadBytes = 1 << 10,
                           .prefetchReachBytes = 2 << 10,
                           .gatheredLines = 128,
                           .timelyWeightBytes = 32 << 10,
@@ -34,11 +37,20 @@ static const Costs zen = {.multiplyAddsPerCycle = 2,
                           .winogradTimeShare = 0.9};
 
 static const Target targets[] = {
-    {"avx512vnni", 16, 8, 32, &zen, {"sse2", "fma", "vnni"}, AVX512 ", \"+avx512vnni\""},
+    {"avx512bf16",
+     16,
+     8,
+     32,
+     &zen,
+     {"sse2", "fma", "vnni", "avx512bf16"},
+     VNNI ", \"+avx512bf16\""},
+    {"avx512vnni", 16, 8, 32, &zen, {"sse2", "fma", "vnni"}, VNNI},
     {"avx512", 16, 8, 32, &zen, {"sse2", "fma"}, AVX512},
     {"avxvnni", 8, 8, 16, &zen, {"sse2", "fma", "vnni"}, AVX2 ", \"+avxvnni\""},
     {"avx2", 8, 8, 16, &zen, {"sse2", "fma"}, AVX2},
     {"sse2", 4, 4, 16, &zen, {"sse2"}, NULL},
+    {"neoni8mm", 4, 4, 32, &zen, {"fma", "dotprod", "i8mm", "bf16"}, DOT ", \"+i8mm\", \"+bf16\""},
+    {"neondot", 4, 4, 32, &zen, {"fma", "dotprod"}, DOT},
     {"neon", 4, 4, 32, &zen, {"fma"}, NULL},
     {"scalar", 1, 1, 16, &zen, {NULL}, NULL},
 };
@@ -51,12 +63,17 @@ const Target *findTarget(const char *name) {
 }
 
 static const char *bestName(bool (*has)(const char *feature)) {
+  // Only AMD's cores, which alone have SSE4a, multiply faster with vdpbf16ps than in f32.
+  if (has("avx512bf16") && has("avx512vnni") && has("sse4a"))
+    return "avx512bf16";
   if (has("avx512bw") && has("avx512dq") && has("avx512vl"))
     return has("avx512vnni") ? "avx512vnni" : "avx512";
   if (has("avx2") && has("fma"))
     return has("avxvnni") ? "avxvnni" : "avx2";
   if (has("sse2"))
     return "sse2";
+  if (has("dotprod"))
+    return has("i8mm") && has("bf16") ? "neoni8mm" : "neondot";
   return has("neon") ? "neon" : "scalar";
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
   FpMode fpMode;
   double maxConstantGrowth;
+  int weightBits; // that weights are narrowed to, or 32
   bool eraseFusedClamps;
   bool combined; // in tosa-opt, not in a single pass
   bool advised;  // an advisor will judge the match

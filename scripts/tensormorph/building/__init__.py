@@ -11,10 +11,12 @@ from tensormorph.building.library import (
     publish,
 )
 from tensormorph.building.optimizer import optimize
-from tensormorph.building.options import FP_MODES, Options
+from tensormorph.building.options import FP_MODES, PRECISIONS, WEIGHTS, Options
 
 __all__ = [
     "FP_MODES",
+    "PRECISIONS",
+    "WEIGHTS",
     "Built",
     "Options",
     "build",

@@ -27,7 +27,7 @@ def lower_quietly(
         "target": options.target,
         "threads": options.threads,
         "fp-mode": options.fp_mode,
-        "max-constant-growth": options.pass_options.get("max-constant-growth"),
+        "max-constant-growth": options.kernel_growth,
         "weights-file": weights,
         "link-weights": True,
         "link-runtime": True,

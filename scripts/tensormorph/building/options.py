@@ -8,6 +8,8 @@ from tensormorph.support import toolchain
 from tensormorph.support.toolchain import Option
 
 FP_MODES = ("strict", "relaxed", "finite")
+WEIGHTS = ("f32", "bf16", "int8", "int4")
+PRECISIONS = ("f32", "bf16")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,18 @@ class Options:
     time_kernels: bool = False
     variable_sizes: bool = True
     """Whether a `?` in a function's arguments may stay, and is no error."""
+    weights: str = "f32"
+    precision: str = "f32"
+
+    @property
+    def rounds(self) -> bool:
+        """Whether the user has traded accuracy for speed or size."""
+        return (self.weights, self.precision) != ("f32", "f32")
+
+    @property
+    def kernel_growth(self) -> Option:
+        """Winograd's algorithm would undo narrow weights several times over."""
+        return self.pass_options.get("max-constant-growth", None if self.weights == "f32" else 1)
 
     def with_pass_option(self, key: str, value: Option) -> "Options":
         return replace(self, pass_options={**self.pass_options, key: value})
@@ -35,6 +49,7 @@ class Options:
             "fp-mode": self.fp_mode,
             "ai-advisor": self.advisor,
             "min-profit": self.min_profit,
+            **({"weights": self.weights, "precision": self.precision} if self.rounds else {}),
             **self.pass_options,
         }
         return [toolchain.pass_with_options("tosa-opt", options)] if self.rewrite else []

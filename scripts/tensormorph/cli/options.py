@@ -14,7 +14,13 @@ from tensormorph.support import files, targets
 from tensormorph.verification import inputs
 
 _DEFAULTS = building.Options()
-_OWN_FLAGS = {"fp-mode": "--fp-mode", "ai-advisor": "--advisor", "min-profit": "--min-profit"}
+_OWN_FLAGS = {
+    "fp-mode": "--fp-mode",
+    "ai-advisor": "--advisor",
+    "min-profit": "--min-profit",
+    "weights": "--weights",
+    "precision": "--precision",
+}
 
 
 def whole_number(minimum: int) -> Callable[[str], int]:
@@ -128,6 +134,18 @@ def add_rewrite_arguments(parser: argparse.ArgumentParser) -> None:
         "infinity (default: %(default)s)",
     )
     group.add_argument(
+        "--weights",
+        choices=building.WEIGHTS,
+        default=_DEFAULTS.weights,
+        help="round f32 weights to this type; integers get a scale for each block of 32",
+    )
+    group.add_argument(
+        "--precision",
+        choices=building.PRECISIONS,
+        default=_DEFAULTS.precision,
+        help="the least precision allowed in products (default: %(default)s)",
+    )
+    group.add_argument(
         "--advisor",
         default=_DEFAULTS.advisor,
         metavar="PROFILE",
@@ -172,6 +190,8 @@ def compile_options(arguments: argparse.Namespace) -> building.Options:
         advisor=arguments.advisor,
         min_profit=arguments.min_profit,
         pass_options=dict(arguments.pass_option),
+        weights=arguments.weights,
+        precision=arguments.precision,
     )
 
 

@@ -27,6 +27,10 @@ def _x86(flags: str, *cpu_features: str) -> Target:
     return Target(("--target=x86_64-linux-gnu", *flags.split()), "x86_64", cpu_features)
 
 
+def _arm(flags: str, *cpu_features: str) -> Target:
+    return Target(("--target=aarch64-linux-gnu", *flags.split()), "aarch64", cpu_features)
+
+
 _AVX512 = ("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl")
 
 TARGETS = {
@@ -36,7 +40,12 @@ TARGETS = {
     "avxvnni": _x86("-march=x86-64-v3 -mavxvnni", "avx2", "fma", "avx_vnni"),
     "avx512": _x86("-march=x86-64-v4", *_AVX512),
     "avx512vnni": _x86("-march=x86-64-v4 -mavx512vnni", *_AVX512, "avx512_vnni"),
-    "neon": Target(("--target=aarch64-linux-gnu",), "aarch64"),
+    "avx512bf16": _x86(
+        "-march=x86-64-v4 -mavx512vnni -mavx512bf16", *_AVX512, "avx512_vnni", "avx512_bf16"
+    ),
+    "neon": _arm(""),
+    "neondot": _arm("-march=armv8.2-a+dotprod", "asimddp"),
+    "neoni8mm": _arm("-march=armv8.2-a+dotprod+i8mm+bf16", "asimddp", "i8mm", "bf16"),
     # A loop of a few instructions runs at half speed if it straddles two cache lines.
     "scalar": Target(("-march=native", "-fno-vectorize", "-fno-slp-vectorize", "-falign-loops=64")),
 }

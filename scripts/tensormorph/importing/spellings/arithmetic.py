@@ -119,6 +119,9 @@ def round_even(x: Tensor) -> Tensor:
 
 def round_away(x: Tensor) -> Tensor:
     """Halves go away from zero, as in C's round. Adding 0.5 would take 0.49999997 to 1."""
+    if x.dtype == F32:
+        nearly_half = constant(0.5 - 2.0**-25, F32)
+        return truncate(x + select(x < 0, -nearly_half, nearly_half))
     whole = truncate(x)
     return whole + select(absolute(x - whole) >= 0.5, sign(x), 0)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tensormorph.graph import Array
 from tensormorph.graph.builder import int_array
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import movement, reductions, sizes, windows
@@ -173,6 +174,19 @@ def convolution(
     attributes = windows.geometry(layout) | {"dilation": int_array([w.dilation for w in layout])}
     shape = windows.output_shape(x, layout, outputs)
     return _tosa_convolution(name, (x, weights, bias), zeros, shape, **attributes)
+
+
+def convolution_about(
+    x: Tensor, zero: Tensor, weights: Array, weight_zero: int, layout: Windows, groups: int = 1
+) -> Tensor:
+    """Of i8, with a zero point that is computed. TOSA wants a constant one, so it comes off later."""
+    if any(w.before != 0 or w.after != 0 for w in layout):
+        amounts = [(0, 0), *((w.before, w.after) for w in layout), (0, 0)]
+        x = movement.pad(x ^ zero, amounts) ^ zero
+    bare = [replace(w, before=0, after=0) for w in layout]
+    sums = convolution(x, constant(weights), None, bare, groups, (0, weight_zero))
+    totals = (weights.astype(I32) - weight_zero).reshape(len(weights), -1).sum(-1)
+    return sums - zero.to(I32) * totals
 
 
 def transposed_convolution(

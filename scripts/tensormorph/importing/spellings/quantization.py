@@ -28,6 +28,7 @@ from tensormorph.importing.spellings.tensor import (
     op,
     ordered,
     select,
+    unordered,
 )
 
 
@@ -44,21 +45,38 @@ def quantize(
     steps = to_steps(x)
     steps = steps.to(F64) if dtype.itemsize > 2 else steps
     zero = zero.to(steps.dtype) if isinstance(zero, Tensor) else zero
+    if dtype.itemsize == 1:  # As signed bytes, which the products take. This cast saturates.
+        lift = 128 * (dtype == np.uint8)
+        bounds = (None if each is None else each - lift for each in (low, high))
+        whole = steps + (zero - lift)
+        whole = whole if low is None and high is None else clamp(whole, *bounds)
+        return unordered(op("tosa.cast", [whole], whole.shape, I8), dtype)
     lowest, highest = extremes(dtype)
     whole = clamp(steps + zero, lowest if low is None else low, highest if high is None else high)
     return op("tosa.cast", [whole], whole.shape, I64 if dtype.itemsize > 2 else I32).to(dtype)
 
 
+def _flipped(values: Array) -> Array:
+    return np.asarray(values ^ 128).view(I8)
+
+
+def _signed(x: Tensor) -> Tensor:
+    """uint8 less 128."""
+    return ordered(x) if x.value is None else constant(current().derived(_flipped, x.value))
+
+
 def dequantize(x: Tensor, scale: Operand, zero: Operand = 0) -> Tensor:
     wide = I32 if x.dtype.itemsize <= 2 else I64
     zero = zero.to(wide) if isinstance(zero, Tensor) else constant(zero, wide)
+    if x.dtype == np.uint8:
+        x, zero = _signed(x), zero - 128
     centred = x if zero.value is not None and not zero.value.any() else x.to(wide) - zero
     return centred.to(F32) * scale
 
 
 def as_signed(x: Tensor, zero: int) -> tuple[Tensor, int]:
     """uint8 values as int8 ones that stand for the same numbers, with their zero point."""
-    return (ordered(x), zero - 128) if x.dtype == np.uint8 else (x, zero)
+    return (_signed(x), zero - 128) if x.dtype == np.uint8 else (x, zero)
 
 
 def fixed_point(scale: ArrayLike, *, above: bool = False) -> tuple[Array, Array]:

@@ -28,6 +28,7 @@ from tensormorph.importing.spellings.tensor import (
     Tensor,
     constant,
     is_float,
+    ordered,
     select,
     widened,
 )
@@ -131,6 +132,23 @@ def _integer_convolution(
     bias: Tensor | None = None,
 ) -> Tensor:
     first, second = _single(x_zero), _single(w_zero)
+    if (
+        x_zero
+        and x_zero.size == 1
+        and first is None
+        and second is not None
+        and weights.value is not None
+    ):
+        (weights, second), zero = as_signed(weights, second), ordered(x_zero.reshape())
+        sums = products.convolution_about(
+            movement.channels_last(ordered(x)),
+            zero,
+            np.moveaxis(weights.known("weights"), 1, -1),
+            second,
+            layers.windows_of(node, x, weights.shape[2:]),
+            node["group"] or 1,
+        )
+        return movement.channels_first(sums + bias if bias else sums)
     if first is None or second is None:
         return layers.convolution(node, _centred(x, x_zero, 1), _centred(weights, w_zero, 0), bias)
     (x, first), (weights, second) = as_signed(x, first), as_signed(weights, second)

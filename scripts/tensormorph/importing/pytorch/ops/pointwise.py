@@ -4,6 +4,8 @@ import math
 import operator
 from typing import Any
 
+import torch
+
 from tensormorph.importing.pytorch.table import RANDOM, Op, Operands, add_rows, spells
 from tensormorph.importing.refusals import UnsupportedError
 from tensormorph.importing.spellings import (
@@ -170,6 +172,21 @@ def _quantize(op: Op, x: Tensor, scale: Operand, zero: Operand, *rest: Any) -> T
     return quantization.quantize(
         x, lambda x: round_even(x * (1 / scale)), zero, op.out.dtype, *bounds
     )
+
+
+@spells("quantized_decomposed.choose_qparams quantized_decomposed.choose_qparams_symmetric")
+def _choose_steps(
+    op: Op, x: Tensor, lowest: int, highest: int, least: float, dtype: Any
+) -> tuple[Tensor, Tensor]:
+    """The scale and the zero point that cover the tensor's range, and zero."""
+    low = arithmetic.minimum(reductions.reduce("min", x, range(x.rank), False), 0).reshape(1)
+    high = arithmetic.maximum(reductions.reduce("max", x, range(x.rank), False), 0).reshape(1)
+    if "symmetric" in op.name:
+        scale = arithmetic.maximum(arithmetic.maximum(-low, high) / ((highest - lowest) / 2), least)
+        return scale.to("f8"), constant([128 * (dtype == torch.uint8)], "i8")
+    scale = arithmetic.maximum((high - low) / (highest - lowest), least)
+    zero = arithmetic.clamp(lowest - round_even(low / scale), lowest, highest)
+    return scale.to("f8"), zero.to("i4").to("i8")
 
 
 @spells("quantized_decomposed.dequantize_per_tensor quantized_decomposed.dequantize_per_channel")

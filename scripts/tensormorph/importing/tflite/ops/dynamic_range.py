@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from tensormorph.graph import Array
 from tensormorph.importing.spellings import arithmetic, products, quantization, reductions
 from tensormorph.importing.spellings.arithmetic import clamp, round_away
-from tensormorph.importing.spellings.tensor import F32, F64, I8, Tensor, constant, select
+from tensormorph.importing.spellings.tensor import F32, F64, I8, Tensor, constant, op, select
+from tensormorph.importing.spellings.windows import Windows
 
 
 def to_own_range(x: Tensor, axes: Sequence[int], asymmetric: bool) -> tuple[Tensor, Tensor, Tensor]:
@@ -23,6 +24,19 @@ def to_own_range(x: Tensor, axes: Sequence[int], asymmetric: bool) -> tuple[Tens
         size = select(size.equals(0), 127, size)
         zero, scale, inverse = constant(0, F32), size / 127, 127 / size
     return quantization.quantize(x, lambda x: round_away(x * inverse + zero), 0, I8), scale, zero
+
+
+def convolution(x: Tensor, weights: Array, scales: Array, layout: Windows) -> Tensor:
+    """LiteRT gives the input a zero point only if the weights have a scale for each output."""
+    asymmetric, filters = len(scales) > 1, weights.view(I8)
+    steps, scale, zero = to_own_range(x, range(1, x.rank), asymmetric)
+    groups = x.shape[-1] // weights.shape[-1]
+    if asymmetric:
+        whole = op("tosa.cast", [zero], zero.shape, I8)
+        sums = products.convolution_about(steps, whole, filters, 0, layout, groups)
+    else:
+        sums = products.convolution(steps, constant(filters), None, layout, groups, (0, 0))
+    return sums.to(F32) * (scale * scales)
 
 
 def linear(x: Tensor, weights: Array, scales: Array, asymmetric: bool) -> Tensor:

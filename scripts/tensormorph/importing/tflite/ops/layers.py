@@ -61,8 +61,7 @@ def _float_layer(
         not weights.is_float
     ):  # Dynamic range: the input is rounded as LiteRT does, the sums are f32.
         steps = node.steps(index)
-        is_asymmetric = len(steps.scales) > 1 or node.name != "CONV_2D"
-        rounded, scale, zero = dynamic_range.to_own_range(x, range(1, x.rank), is_asymmetric)
+        rounded, scale, zero = dynamic_range.to_own_range(x, range(1, x.rank), asymmetric=True)
         x = (rounded.to(F32) - zero) * scale
         scales = steps.spread(steps.scales, weights.rank)
         weights = constant(current().derived(_dequantized, weights.known("weights"), scales))
@@ -103,7 +102,12 @@ def _layer(node: Node, product: Product, inputs: tuple[int, int], bias: Tensor |
 
 
 @spells("CONV_2D DEPTHWISE_CONV_2D CONV_3D", Takes.BOTH)
-def _convolution(node: Node, _: Tensor, __: Tensor, bias: Tensor | None = None) -> Tensor:
+def _convolution(node: Node, x: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
+    if node.name == "CONV_2D" and x.is_float and not weights.is_float:
+        layout = _layout(node, x.shape[1:-1], weights.shape[1:-1])
+        y = dynamic_range.convolution(x, weights.known("weights"), node.steps(1).scales, layout)
+        return activated(node, y + bias if bias else y)
+
     def product(x: Tensor, weights: Tensor, bias: Tensor | None, zeros: Any) -> Tensor:
         if node.name == "DEPTHWISE_CONV_2D":
             weights = movement.transpose(weights, (3, 1, 2, 0))

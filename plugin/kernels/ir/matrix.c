@@ -1,4 +1,4 @@
-#include "plugin/kernels/pack/matrix.h"
+#include "plugin/kernels/ir/matrix.h"
 
 #include <assert.h>
 

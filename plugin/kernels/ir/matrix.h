@@ -1,6 +1,6 @@
 // Reads a constant view as a matrix, a part of a row at a time.
-#ifndef TENSORMORPH_KERNELS_PACK_MATRIX_H
-#define TENSORMORPH_KERNELS_PACK_MATRIX_H
+#ifndef TENSORMORPH_KERNELS_IR_MATRIX_H
+#define TENSORMORPH_KERNELS_IR_MATRIX_H
 
 #include "plugin/kernels/ir/constants.h"
 

@@ -1,0 +1,125 @@
+"""Times quantized models against the runtime that each was quantized for."""
+
+import argparse
+import copy
+import logging
+import statistics
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import ratios
+import torch
+from huggingface_hub import hf_hub_download
+from onnxruntime import quantization
+
+import tensormorph
+from tensormorph.bench import networks, peers_in_int8, rivals
+from tensormorph.graph import Array
+
+SAMPLES = 8
+"""Inputs to calibrate on, and as many others to measure the error on."""
+TOKENS = 128
+
+
+def images(seed: int) -> list[list[Array]]:
+    return [
+        [x] for x in np.random.default_rng(seed).standard_normal((SAMPLES, 1, 3, 224, 224), "f4")
+    ]
+
+
+def sentences() -> list[list[Array]]:
+    ones = np.ones((1, TOKENS), np.int64)
+    tokens = np.random.default_rng(0).integers(1000, 20000, (SAMPLES, 1, TOKENS))
+    return [[ids, ones, 0 * ones] for ids in tokens]
+
+
+def run_onnx(model: Path) -> Callable[[list[Array]], list[Array]]:
+    session = rivals.onnx_session(model)
+    names = [port.name for port in session.get_inputs()]
+    return lambda inputs: session.run(None, dict(zip(names, inputs, strict=True)))
+
+
+def error_of(run: Any, exact: Any, samples: list[list[Array]]) -> float:
+    """The root mean square of the difference from the f32 model, over that of its output."""
+    wanted, got = (np.stack([each(x)[0] for x in samples]) for each in (exact, run))
+    return float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
+
+
+def static_files(name: str, folder: Path) -> tuple[Path, Path]:
+    """The network in f32, and as ONNX Runtime's quantizer leaves it."""
+    plain, quantized = folder / f"{name}.onnx", folder / f"{name}-qdq.onnx"
+    if not quantized.exists():
+        network = networks.build(name)
+        rivals.export_onnx(network.module, network.inputs, plain)
+        peers_in_int8.quantize_statically(plain, quantized, images(0))
+    return plain, quantized
+
+
+def dynamic_files(folder: Path) -> tuple[Path, Path]:
+    plain = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    if not (quantized := folder / "minilm-dynamic.onnx").exists():
+        quantization.quantize_dynamic(plain, quantized)
+    return plain, quantized
+
+
+def report(what: str, calls: Mapping[str, Any], errors: list[float], rounds: int) -> float:
+    ratio = ratios.race(what, calls, rounds)
+    print("    error from f32:", ", ".join(map("{} {:.4f}".format, calls, errors)), flush=True)
+    return ratio
+
+
+def onnx(arguments: argparse.Namespace, scratch: Path) -> None:
+    folder, found = arguments.cache or scratch, []
+    cases = {
+        "MiniLM, dynamic": (*dynamic_files(folder), sentences()),
+        "ResNet-50, QDQ": (*static_files("resnet50", folder), images(1)),
+        "MobileNetV2, QDQ": (*static_files("mobilenetv2", folder), images(1)),
+    }
+    for name, (plain, quantized, samples) in cases.items():
+        ours = tensormorph.compile(quantized, samples[0])
+        theirs = rivals.from_session(rivals.onnx_session(quantized), samples[0])
+        calls = {"TensorMorph": ours.bind(samples[0]), "ONNX Runtime": theirs.call}
+        errors = [
+            error_of(run, run_onnx(plain), samples) for run in (ours.run, run_onnx(quantized))
+        ]
+        found.append(report(name, calls, errors, arguments.rounds))
+    print(f"  geometric mean {statistics.geometric_mean(found):#.3g}x")
+
+
+def quantize_pt2e(network: networks.Network) -> torch.export.ExportedProgram:
+    from torchao.quantization.pt2e import quantize_pt2e as steps
+    from torchao.quantization.pt2e.quantizer import x86_inductor_quantizer as x86
+
+    quantizer = x86.X86InductorQuantizer()
+    quantizer.set_global(x86.get_default_x86_inductor_quantization_config())
+    module = torch.export.export(copy.deepcopy(network.module), network.inputs).module()
+    module = steps.prepare_pt2e(module, quantizer)
+    for [x] in images(0):
+        module(torch.from_numpy(x))
+    return torch.export.export(steps.convert_pt2e(module), network.inputs)
+
+
+def pt2e(arguments: argparse.Namespace, scratch: Path) -> None:
+    """Needs the package torchao."""
+    plain, twin = static_files("resnet18", arguments.cache or scratch)
+    samples = images(1)
+    functions = {
+        "pt2e": tensormorph.compile(quantize_pt2e(networks.build("resnet18"))),
+        "its ONNX twin": tensormorph.compile(twin, samples[0]),
+    }
+    calls = {name: function.bind(samples[0]) for name, function in functions.items()}
+    errors = [error_of(each.run, run_onnx(plain), samples) for each in functions.values()]
+    report("ResNet-18", calls, errors, arguments.rounds)
+
+
+def main() -> None:
+    logging.disable(logging.WARNING)  # The quantizer's advice.
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the quantized files")
+    ratios.run(parser, {"onnx": onnx, "pt2e": pt2e})
+
+
+if __name__ == "__main__":
+    main()
