@@ -6,16 +6,22 @@ from unittest import mock
 
 from support.compiled import KernelCheck
 from support.portable import compile_portably
-from support.processors import ARMV8, HOST, PORTABLE, SSE2_ONLY, guarded_calls_on
+from support.processors import ARMV8, HOST, PORTABLE, SSE2_ONLY, emulated_arm, guarded_calls_on
 from support.shrink import failure_report
 from tensormorph import building
 from tensormorph.support import targets
 
 TARGETS = sorted(set(targets.TARGETS) - {"host"})
+EMULATED = {
+    "sse2": SSE2_ONLY,
+    "neon": ARMV8,
+    "neondot": emulated_arm("cortex-a76"),
+    "neoni8mm": emulated_arm("max"),
+}
 
 
 def processor_for(target):
-    if emulated := {"neon": ARMV8, "sse2": SSE2_ONLY}.get(target):
+    if emulated := EMULATED.get(target):
         return emulated
     return HOST if targets.find(target).runs_here else PORTABLE
 

@@ -31,18 +31,60 @@ def dot_product(name, lanes, bits, widen_left, accumulates):
         f"%products = mul {wide} %left, %right",
     ]
     for i in range(group):
-        places = ", ".join(f"i32 {lane * group + i}" for lane in range(lanes))
+        places = every(group, i, lanes)
         before = f"%sum{i}" if i or accumulates else "zeroinitializer"
-        lines.append(f"%part{i} = shufflevector {wide} %products, {wide} poison, {sums} <{places}>")
+        lines.append(f"%part{i} = shufflevector {wide} %products, {wide} poison, {places}")
         lines.append(f"%sum{i + 1} = add {sums} {before}, %part{i}")
     return "\n".join([*lines, f"ret {sums} %sum{group}", "}"])
 
 
+def every(step, start, lanes):
+    return f"<{lanes} x i32> <{', '.join(f'i32 {start + step * i}' for i in range(lanes))}>"
+
+
+def saturating_pairs(name, lanes):
+    """pmaddubsw: each 16-bit lane gets the saturated sum of its two products."""
+    sums, factors, wide = f"<{lanes} x i16>", f"<{2 * lanes} x i8>", f"<{2 * lanes} x i16>"
+    return f"""define internal {sums} @portable.{name}({factors} %a, {factors} %b) noinline {{
+        %left = zext {factors} %a to {wide}
+        %right = sext {factors} %b to {wide}
+        %products = mul {wide} %left, %right
+        %even = shufflevector {wide} %products, {wide} poison, {every(2, 0, lanes)}
+        %odd = shufflevector {wide} %products, {wide} poison, {every(2, 1, lanes)}
+        %sum = call {sums} @llvm.sadd.sat.v{lanes}i16({sums} %even, {sums} %odd)
+        ret {sums} %sum
+    }}"""
+
+
+def bfloat_pairs(name, lanes):
+    """vdpbf16ps: the odd product is added first. The instruction also flushes subnormals."""
+    sums, factors, words = f"<{lanes} x float>", f"<{2 * lanes} x bfloat>", f"<{lanes} x i32>"
+    lines = [f"define internal {sums} @portable.{name}({sums} %sum, {factors} %a, {factors} %b) {{"]
+    for x in "ab":
+        lines.append(f"""%{x}.words = bitcast {factors} %{x} to {words}
+            %{x}.high = and {words} %{x}.words, splat (i32 -65536)
+            %{x}.low = shl {words} %{x}.words, splat (i32 16)
+            %{x}.odd = bitcast {words} %{x}.high to {sums}
+            %{x}.even = bitcast {words} %{x}.low to {sums}""")
+    lines.append(f"""%odd = fmul {sums} %a.odd, %b.odd
+        %even = fmul {sums} %a.even, %b.even
+        %part = fadd {sums} %sum, %odd
+        %whole = fadd {sums} %part, %even
+        ret {sums} %whole
+    }}""")
+    return "\n".join(lines)
+
+
 def definition(declaration):
     result, name = declaration.groups()
+    lanes = int(re.search(r"<(\d+) x", result)[1])
+    if re.fullmatch(r"avx2\.pmadd\.ub\.sw|avx512\.pmaddubs\.w\.512", name):
+        return saturating_pairs(name, lanes)
+    if name.startswith("avx512bf16.dpbf16ps"):
+        return bfloat_pairs(name, lanes)
     for pattern, kind in DOT_PRODUCTS.items():
         if re.fullmatch(pattern, name):
-            return dot_product(name, int(re.search(r"<(\d+) x i32>", result)[1]), *kind)
+            return dot_product(name, lanes, *kind)
     raise AssertionError(f"llvm.x86.{name} needs a spelling in {__file__}")
 
 

@@ -14,6 +14,7 @@ typedef enum {
   RecipeArithmetic, // `op` on the source and the other
   RecipePanels,     // a matrix less `zero`, as [panel][step][column][the factors of a step]
   RecipeWords,      // a matrix of numbers with `factor` bits, as narrow.h lays them out
+  RecipeSpills,     // the table of spills.h; panels with a `factor` of 1 leave its weights out
   RecipeColumnSums, // the sum of each column of a matrix, times `factor`
   RecipeWinograd,   // 3x3 filters transformed, as [panel][point][input channel][column]
   RecipeTapSigns,   // 3x3 filters as [input channel][column]: two bits a tap, for its sign plus one

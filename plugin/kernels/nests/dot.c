@@ -10,15 +10,17 @@ typedef struct {
   MlirValue sum, inputs, weights;
 } Dot;
 
-// The result has the type of the sum.
-static MlirValue callIntrinsic(Emitter *e, const Dot *dot, const MlirValue *operands, int count) {
+// The result fills a register, as the sum does.
+static MlirValue callIntrinsic(Emitter *e, const Dot *dot, Element result,
+                               const MlirValue *operands, int count) {
+  MlirType type = vectorType(e, result, lanesOf(dot->sum) * 4 / elementBytes(result));
   const char *name = intrinsicFor(dot->microkernel, lanesOf(dot->sum));
   Attribute attributes[] = {
       {"intrin", mlirStringAttrGet(e->context, stringRef(name))},
       {"operandSegmentSizes", mlirDenseI32ArrayGet(e->context, 2, (int32_t[]){count, 0})},
       {"op_bundle_sizes", mlirDenseI32ArrayGet(e->context, 0, NULL)}};
-  return opResult(buildOp(&e->at, "llvm.call_intrinsic", mlirValueGetType(dot->sum), operands,
-                          count, attributes, COUNT_OF(attributes)));
+  return opResult(buildOp(&e->at, "llvm.call_intrinsic", type, operands, count, attributes,
+                          COUNT_OF(attributes)));
 }
 
 static MlirValue floatDot(Emitter *e, const Dot *dot) {
@@ -27,7 +29,7 @@ static MlirValue floatDot(Emitter *e, const Dot *dot) {
 
 // An instruction that takes the sum, the inputs and the weights.
 static MlirValue accumulatingDot(Emitter *e, const Dot *dot) {
-  return callIntrinsic(e, dot, (MlirValue[]){dot->sum, dot->inputs, dot->weights}, 3);
+  return callIntrinsic(e, dot, ElementI32, (MlirValue[]){dot->sum, dot->inputs, dot->weights}, 3);
 }
 
 static MlirValue bfloatDot(Emitter *e, const Dot *dot) {
@@ -35,12 +37,19 @@ static MlirValue bfloatDot(Emitter *e, const Dot *dot) {
       mlirVectorTypeGet(1, (int64_t[]){lanesOf(dot->inputs)}, mlirBF16TypeGet(e->context));
   MlirValue operands[] = {dot->sum, emit(e, "vector.bitcast", type, &dot->inputs, 1), {NULL}};
   operands[2] = emit(e, "vector.bitcast", type, &dot->weights, 1);
-  return callIntrinsic(e, dot, operands, 3);
+  return callIntrinsic(e, dot, ElementF32, operands, 3);
 }
 
 // An instruction that only multiplies and adds up each group.
 static MlirValue separateDot(Emitter *e, const Dot *dot) {
-  return add(e, dot->sum, callIntrinsic(e, dot, (MlirValue[]){dot->inputs, dot->weights}, 2));
+  return add(e, dot->sum,
+             callIntrinsic(e, dot, ElementI32, (MlirValue[]){dot->inputs, dot->weights}, 2));
+}
+
+// One that adds up pairs in 16 bits. A product with ones then adds up pairs of those.
+static MlirValue twoStageDot(Emitter *e, const Dot *dot) {
+  MlirValue pairs = callIntrinsic(e, dot, ElementI16, (MlirValue[]){dot->inputs, dot->weights}, 2);
+  return emitDot(e, findBlockMicrokernel(e->settings), dot->sum, pairs, splatLike(e, pairs, 1));
 }
 
 static MlirValue widenedPairs(Emitter *e, const Dot *dot) {

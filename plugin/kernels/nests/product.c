@@ -1,5 +1,7 @@
 #include "plugin/kernels/nests/product.h"
 
+#include "plugin/kernels/emit/lanes.h"
+#include "plugin/kernels/ir/spills.h"
 #include "plugin/kernels/nests/narrow.h"
 #include "plugin/kernels/nests/stage.h"
 #include "plugin/kernels/nests/tile.h"
@@ -74,6 +76,34 @@ static Position resultRow(Emitter *e, const Product *p, Position first, int r) {
   return first;
 }
 
+// Those of the packed panel with that number, which has the tile's vectors from `first` on.
+static void addSpills(Emitter *e, const ProductSchedule *s, const Tile *tile, Index panel,
+                      int first, MlirValue *sums) {
+  const Panels *panels = &s->spills.buffer->recipe->panels;
+  Tile part = {.rows = tile->rows,
+               .vectors = (int)smaller(tile->panelVectors, tile->vectors - first),
+               .microkernel = tile->microkernel,
+               .leftZero = tile->leftZero};
+  part.columns = smaller(tile->columns - ((int64_t)first * panels->lanes), panels->width);
+  MlirValue own[MaxAccumulators];
+  for (int i = 0; i < part.rows * part.vectors; i++)
+    own[i] = sums[(i / part.vectors * tile->vectors) + first + (i % part.vectors)];
+  Address table = viewAddress(e, &s->spills);
+  MlirValue ends = load(e, advance(e, table, panel), 2);
+  Range numbers = {laneAsIndex(e, ends, 0), laneAsIndex(e, ends, 1)};
+  Loop number = beginLoop(e, numbers, 1, own, part.rows * part.vectors);
+  Address spill =
+      advance(e, displaced(table, spillAt(panels, 0)), times(e, number.index, 1 + panels->width));
+  Index offset = emitOffset(e, &tile->steps, laneAsIndex(e, load(e, spill, 1), 0));
+  for (int r = 0; r < part.rows; r++)
+    part.left[r] = advance(e, tile->left[r], offset);
+  part.right = addressOf(pointerTo(e, displaced(spill, 1)), ElementI8);
+  accumulateTile(e, &part, own);
+  endLoop(e, &number, own, part.rows * part.vectors);
+  for (int i = 0; i < part.rows * part.vectors; i++)
+    sums[(i / part.vectors * tile->vectors) + first + (i % part.vectors)] = own[i];
+}
+
 static void emitTile(Emitter *e, const ProductSchedule *s, const Cursor *at, const Pieces *rows,
                      const Pieces *panel) {
   const Product *p = &s->product;
@@ -113,6 +143,9 @@ static void emitTile(Emitter *e, const ProductSchedule *s, const Cursor *at, con
     accumulateBlocks(e, s, &tile, panel->start, sums);
   else
     accumulateTile(e, &tile, sums);
+  for (int v = 0; s->spills.buffer && v < tile.vectors; v += tile.panelVectors)
+    addSpills(e, s, &tile,
+              shifted(quotient(e, panel->start, s->packedWidth), v / tile.panelVectors), v, sums);
   for (int r = 0; r < tile.rows; r++)
     finishRow(e, &p->tail, resultRow(e, p, first, r), panel->size,
               &sums[(ptrdiff_t)r * tile.vectors]);

@@ -2,6 +2,7 @@
 
 #include "plugin/kernels/ir/matrix.h"
 #include "plugin/kernels/ir/narrow.h"
+#include "plugin/kernels/ir/spills.h"
 #include "plugin/kernels/pack/filters.h"
 #include <assert.h>
 #include <string.h>
@@ -52,6 +53,12 @@ static void writePanels(const Output *out, const View *source, const Panels *p) 
           p->group, values, strip.count);
     }
   }
+}
+
+static void leaveOutSpills(int8_t *weights, int64_t count) {
+  for (int64_t i = 0; i < count; i += 2)
+    if (couldSaturate(weights[i], weights[i + 1]))
+      weights[i + 1] = 0;
 }
 
 static uint32_t fieldOf(double value, int bits) {
@@ -151,6 +158,11 @@ void writeConstant(const Buffer *buffer, void *bytes) {
   case RecipePanels:
     writePanels(&(Output){bytes, buffer->element, (double)recipe->zero}, &recipe->source,
                 &recipe->panels);
+    if (recipe->factor)
+      leaveOutSpills(bytes, bufferBytes(buffer));
+    break;
+  case RecipeSpills:
+    findSpills(&recipe->source, &recipe->panels, bytes);
     break;
   case RecipeWords:
     writeWords(bytes, recipe);

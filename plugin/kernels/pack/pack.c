@@ -28,6 +28,7 @@ static void packProduct(Arena *arena, const ProductSchedule *s) {
   packProgram(arena, &s->product.input);
   packView(arena, s->packed.buffer ? &s->packed : &s->product.weights);
   packView(arena, &s->narrow.scales);
+  packView(arena, &s->spills);
   packView(arena, &s->offsets);
   packView(arena, &s->product.bias);
   packProgram(arena, &s->product.tail.program);

@@ -5,7 +5,8 @@ enum { BlockRows = 192, MostBlockKeys = 512, RegistersPerVector = 8 };
 
 AttentionSchedule scheduleAttention(const Settings *settings, const Attention *a, int threads) {
   const Target *target = settings->target;
-  const Microkernel *microkernel = findMicrokernel(settings, ElementF32, ElementF32, false);
+  const Microkernel *microkernel =
+      findMicrokernel(settings, ElementF32, ElementF32, WeightsAsTheyAre);
   int vectors = target->registers / RegistersPerVector;
   Tiling tiling = tilingOf(target, microkernel, a->rows, a->keyCount, vectors);
   int64_t width = tiling.panels.width, tileRows = tiling.rows.width;

@@ -1,5 +1,6 @@
 #include "plugin/kernels/schedule/forms.h"
 
+#include "plugin/kernels/ir/spills.h"
 #include "plugin/kernels/ir/toomcook.h"
 #include "plugin/kernels/schedule/winograd.h"
 #include <assert.h>
@@ -15,6 +16,7 @@ enum { FreeBytes = 4 << 20 };
 typedef struct Matrix {
   int uses, options, chosen;
   const Narrow *narrow;
+  WeightForm weightForm;
   double weightBytes;
   double cycles[Options], extraBytes[Options];
   WidthCosts widths[Options];
@@ -27,6 +29,20 @@ static const void *keyOf(Forms *forms, const Product *p) {
   Recipe recipe = {allowsWinograd(forms->settings, p) ? RecipeWinograd : RecipePanels,
                    .source = distinctWeights(p), .panels.columns = known(p->columns)};
   return constantFrom(forms->constants, &recipe, ElementOther, 1).buffer;
+}
+
+// Judged on panels of the usual width, with half of the gain kept as a margin.
+static bool gainsBySpills(const Settings *settings, const View *weights, int64_t columns) {
+  const Target *target = settings->target;
+  const Microkernel *microkernel =
+      findMicrokernel(settings, ElementI8, ElementI8, WeightsWithSpills);
+  int64_t depth = known(layoutSize(&weights->layout)) / columns;
+  Panels p = {columns, (int64_t)target->lanes * target->registers / 8, target->lanes,
+              microkernel->group, depth};
+  double steps = (double)(ceilDivide(columns, p.width) * ceilDivide(depth, p.group));
+  return microkernel->saturates &&
+         (steps + (2 * (double)findSpills(weights, &p, NULL))) * target->costs->twoStageDotSteps <=
+             2 * steps;
 }
 
 static Matrix *matrixOf(Forms *forms, const Product *p) {
@@ -42,6 +58,8 @@ static Matrix *matrixOf(Forms *forms, const Product *p) {
     View weights = distinctWeights(p);
     if (packsAtCompileTime(p))
       matrix->narrow = narrowFormOf(forms->constants, &weights, known(p->columns));
+    if (!isFloat(p->input.element) && gainsBySpills(forms->settings, &weights, known(p->columns)))
+      matrix->weightForm = WeightsWithSpills;
     pointerMapSet(arena, &forms->positions, key, forms->matrices.count);
     LIST_PUSH(arena, forms->matrices, matrix);
   }
@@ -54,7 +72,7 @@ static const Microkernel *roundingMicrokernel(const Settings *settings, const Pr
   if (p->rounding == RoundsToBlocks && narrow && narrow->bits < BfloatBits)
     return findBlockMicrokernel(settings);
   if (p->rounding == RoundsToBfloat && packsAtCompileTime(p) && isMultiple(p->window.channels, 2))
-    return findMicrokernel(settings, ElementF32, ElementBF16, false);
+    return findMicrokernel(settings, ElementF32, ElementBF16, WeightsAsTheyAre);
   return NULL;
 }
 
@@ -65,8 +83,8 @@ static Form plainForm(const Settings *settings, const Matrix *m, const Product *
                    !byImageRow && isMultiple(p->window.channels, ScaleBlock) ? m->narrow : NULL};
   form.microkernel = roundingMicrokernel(settings, p, form.narrow);
   if (!form.microkernel)
-    form.microkernel =
-        findMicrokernel(settings, p->input.element, p->weights.buffer->element, p->weightZero != 0);
+    form.microkernel = findMicrokernel(settings, p->input.element, p->weights.buffer->element,
+                                       p->weightZero != 0 ? WeightsWidened : m->weightForm);
   assert(form.microkernel);
   if (form.microkernel->factor == ElementBF16)
     form.narrow = NULL;

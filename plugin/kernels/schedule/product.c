@@ -1,5 +1,6 @@
 #include "plugin/kernels/schedule/product.h"
 
+#include "plugin/kernels/ir/spills.h"
 #include <assert.h>
 #include <math.h>
 
@@ -217,7 +218,13 @@ static void packWeights(Constants *constants, int64_t lanes, const Narrow *narro
     return;
   }
   int64_t columns = roundUp(panels.columns, lanes);
-  Recipe packed = {RecipePanels, .source = p->weights, .zero = p->weightZero, .panels = panels};
+  Recipe packed = {RecipePanels, .source = p->weights, .zero = p->weightZero,
+                   .factor = s->microkernel->saturates, .panels = panels};
+  int64_t spills = s->microkernel->saturates ? findSpills(&p->weights, &panels, NULL) : 0;
+  if (spills > 0)
+    s->spills =
+        constantFrom(constants, &(Recipe){RecipeSpills, .source = p->weights, .panels = panels},
+                     ElementI32, spillAt(&panels, spills));
   s->packed =
       constantFrom(constants, &packed, packedElement(s), columns * known(s->columnElements));
   // Where zero is not zero as a factor, each sum holds that many times its column's weights.

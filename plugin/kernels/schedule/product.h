@@ -39,6 +39,7 @@ typedef struct ProductSchedule {
   bool fetchesPanels, fetchesRows; // for the next group, and for the next tile
   Split split;
   View packed;  // no buffer if the weights are packed when the code runs
+  View spills;  // no buffer if there are none
   View offsets; // what each column's sum needs if the padding is not zero
 
   NarrowPanels narrow;    // if it has bits, `packed` is its words

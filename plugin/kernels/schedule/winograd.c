@@ -13,7 +13,8 @@ enum { ColumnsPerPatch = 4 };
 
 // Integers need a factor that is wider than their bytes.
 const Microkernel *winogradMicrokernel(const Settings *settings, const Product *p) {
-  return findMicrokernel(settings, p->input.element, p->input.element, !isFloat(p->input.element));
+  return findMicrokernel(settings, p->input.element, p->input.element,
+                         isFloat(p->input.element) ? WeightsAsTheyAre : WeightsWidened);
 }
 
 bool allowsWinograd(const Settings *settings, const Product *p) {
@@ -95,7 +96,8 @@ double winogradCycles(const Target *target, const Microkernel *microkernel, cons
 
 double directCycles(const Target *target, const Microkernel *microkernel, const Product *p) {
   double weights = (double)(typical(depthOf(p)) * paddedColumns(target, p));
-  double steps = weights * (double)typical(outputPixels(&p->window)) / microkernel->group;
+  double steps = weights * (double)typical(outputPixels(&p->window)) / microkernel->group *
+                 (microkernel->saturates ? target->costs->twoStageDotSteps : 1);
   return overlapped(target->costs, steps / target->costs->multiplyAddsPerCycle / target->lanes,
                     weights * elementBytes(microkernel->factor));
 }

@@ -9,7 +9,8 @@ enum { CacheLineBytes = 64 };
 typedef struct {
   // One core, in vectors.
   double multiplyAddsPerCycle, loadsPerCycle, multiplyAddLatencyCycles;
-  double panelLoadCycles; // extra for a vector of weights, which comes from further than the rows
+  double twoStageDotSteps; // what a step of pmaddubsw takes, over one of pmaddwd
+  double panelLoadCycles;  // extra for a vector of weights, which comes from further than the rows
   double memoryBytesPerCycle;
   double unhiddenShare; // of the shorter of arithmetic and memory time, when the two overlap
 

@@ -21,12 +21,13 @@ static bool runsOn(const Microkernel *microkernel, const Settings *settings) {
 }
 
 const Microkernel *findMicrokernel(const Settings *settings, Element input, Element weights,
-                                   bool hasWeightZero) {
+                                   WeightForm form) {
   for (int i = 0; i < COUNT_OF(microkernels); i++) {
     const Microkernel *row = &microkernels[i];
     assert(row->group * elementBytes(row->factor) == elementBytes(row->sum) * (1 + row->pairsRows));
     if (row->input == input && row->weights == weights && runsOn(row, settings) &&
-        (!hasWeightZero || elementBytes(row->factor) > elementBytes(weights)))
+        (!row->saturates || form == WeightsWithSpills) &&
+        (form != WeightsWidened || elementBytes(row->factor) > elementBytes(weights)))
       return row;
   }
   return NULL;

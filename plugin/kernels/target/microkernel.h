@@ -26,6 +26,7 @@ typedef struct {
   const char *intrinsics[3];
   Element factor, sum; // in registers
   InputForm inputForm;
+  bool saturates; // so its weights need the spills of ir/spills.h
   bool pairsRows; // a vector of sums is two rows by two columns, and takes two groups of each
 
   // The packed layout: [panel][step][column][group].
@@ -36,10 +37,16 @@ typedef struct {
   int mostUnrolledSums; // a larger tile has no registers for several steps at once
 } Microkernel;
 
-// The first row that applies, or NULL. Only a factor wider than the weights has room for them
-// less a zero point.
+// What a microkernel must be able to do with the weights.
+typedef enum {
+  WeightsAsTheyAre,
+  WeightsWidened, // for room to take a zero point off
+  WeightsWithSpills,
+} WeightForm;
+
+// The first row that applies, or NULL.
 const Microkernel *findMicrokernel(const Settings *settings, Element input, Element weights,
-                                   bool hasWeightZero);
+                                   WeightForm form);
 
 // The first row with an instruction for signed integers that fill a word, or NULL.
 const Microkernel *findBlockMicrokernel(const Settings *settings);

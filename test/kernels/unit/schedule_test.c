@@ -30,7 +30,10 @@ static void cutsCoverTheirRange(void) {
 static bool takes(const char *target, bool outlined, Element element, bool zero, const char *name) {
   Settings settings = settingsFor(target);
   settings.outlined = outlined;
-  return strcmp(findMicrokernel(&settings, element, element, zero)->name, name) == 0;
+  return strcmp(
+             findMicrokernel(&settings, element, element, zero ? WeightsWidened : WeightsAsTheyAre)
+                 ->name,
+             name) == 0;
 }
 
 static void theFirstMicrokernelThatAppliesWins(void) {
@@ -41,7 +44,7 @@ static void theFirstMicrokernelThatAppliesWins(void) {
   assert(takes("avx512vnni", false, ElementI8, false, "widened-pairs"));
   assert(takes("neon", true, ElementI8, false, "widened-pairs"));
   Settings settings = settingsFor("avx2");
-  assert(!findMicrokernel(&settings, ElementF32, ElementI8, false));
+  assert(!findMicrokernel(&settings, ElementF32, ElementI8, WeightsAsTheyAre));
 }
 
 static void checkTiles(const Settings *settings, Product product) {

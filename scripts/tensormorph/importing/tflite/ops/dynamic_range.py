@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tensormorph.graph import Array
-from tensormorph.importing.spellings import arithmetic, products, quantization, reductions
+from tensormorph.importing.spellings import arithmetic, products, quantization, reductions, sizes
 from tensormorph.importing.spellings.arithmetic import clamp, round_away
 from tensormorph.importing.spellings.tensor import F32, F64, I8, Tensor, constant, op, select
 from tensormorph.importing.spellings.windows import Windows
@@ -26,10 +26,17 @@ def to_own_range(x: Tensor, axes: Sequence[int], asymmetric: bool) -> tuple[Tens
     return quantization.quantize(x, lambda x: round_away(x * inverse + zero), 0, I8), scale, zero
 
 
+def of_each_image(x: Tensor, asymmetric: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """As one long row, which reduces faster than a few channels at a time."""
+    steps, *ranges = to_own_range(x.reshape(x.shape[0], sizes.product(x.shape[1:])), [1], asymmetric)
+    scale, zero = (y.reshape(y.shape[0], *[1] * (x.rank - 1)) if y.rank else y for y in ranges)
+    return steps.reshape(*x.shape), scale, zero
+
+
 def convolution(x: Tensor, weights: Array, scales: Array, layout: Windows) -> Tensor:
     """LiteRT gives the input a zero point only if the weights have a scale for each output."""
     asymmetric, filters = len(scales) > 1, weights.view(I8)
-    steps, scale, zero = to_own_range(x, range(1, x.rank), asymmetric)
+    steps, scale, zero = of_each_image(x, asymmetric)
     groups = x.shape[-1] // weights.shape[-1]
     if asymmetric:
         whole = op("tosa.cast", [zero], zero.shape, I8)

@@ -61,7 +61,7 @@ def _float_layer(
         not weights.is_float
     ):  # Dynamic range: the input is rounded as LiteRT does, the sums are f32.
         steps = node.steps(index)
-        rounded, scale, zero = dynamic_range.to_own_range(x, range(1, x.rank), asymmetric=True)
+        rounded, scale, zero = dynamic_range.of_each_image(x, asymmetric=True)
         x = (rounded.to(F32) - zero) * scale
         scales = steps.spread(steps.scales, weights.rank)
         weights = constant(current().derived(_dequantized, weights.known("weights"), scales))
