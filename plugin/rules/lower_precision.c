@@ -1,7 +1,7 @@
 // matmul(x, W)  ->  matmul(bf16 x, bf16 W), summed in f32
 // conv(x, W, b)  ->  conv(x, float(bf16 W), b), since a bf16 convolution would round its result
 // Both are marked: a back end may round the input to bf16, or keep it as it was. W is constant, so
-// attention, norms and residuals stay in f32.
+// norms and residuals stay in f32.
 #include "plugin/ir/rounding.h"
 #include "plugin/rules/common/weights.h"
 #include "plugin/rules/rule.h"

@@ -64,9 +64,9 @@ def compile(
         signatures = building.compile_library(model.tosa, library, options)
         if verify:
             targets.check_runs_here(target)
-            verifier = Verifier(model.tosa, sources=model.sources)
+            verifier = Verifier(model.tosa, sources=model.sources, options=options)
             if not (outcome := verifier.check(library)).matches:
-                cause = verifier.find_cause(options)
+                cause = verifier.find_cause(options, outcome)
                 raise TensorMorphError(f"{verifier.verdict(outcome)}\n{outcome}\n{cause}")
         if output:
             building.publish(library, Path(output), signatures, options)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tensormorph.support import toolchain
 
-FAMILIES = ["linear", "padding", "transpose", "activation", "fanout", "concat"]
+FAMILIES = ["linear", "padding", "transpose", "activation", "fanout", "concat", "precision"]
 NO_CLONES = Path(__file__).parent / "profiles" / "no-clones"
 
 

@@ -66,8 +66,9 @@ static bool measure(const char *name) {
   qsort(loads, Loads, sizeof *loads, ascending);
   printf(", median of %d loads %.1f ms\n", Loads, 1e3 * loads[Loads / 2]);
   for (CandidateFamily family = 0; (int)family < CandidateFamilyCount; family++)
-    printf("  %-10s %.2f us a prediction\n", candidateFamilyName(family),
-           1e6 * secondsPerPrediction(profile, family));
+    if (advisorKnows(profile, family))
+      printf("  %-10s %.2f us a prediction\n", candidateFamilyName(family),
+             1e6 * secondsPerPrediction(profile, family));
   advisorDestroy(advisor);
   return true;
 }

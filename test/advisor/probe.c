@@ -16,7 +16,8 @@ static void predict(const Profile *profile) {
   FeatureVector features;
   while (fread(&features, sizeof features, 1, stdin) == 1)
     for (int family = 0; family < CandidateFamilyCount; family++) {
-      float prediction = forestPredict(profile->forests[family], &features);
+      const Forest *forest = profile->forests[family];
+      float prediction = forest ? forestPredict(forest, &features) : NAN;
       fwrite(&prediction, sizeof prediction, 1, stdout);
     }
 }
@@ -26,6 +27,8 @@ static void judge(const Profile *profile, double minProfit) {
   for (int feature = 0; feature < FeatureCount; feature++)
     features.values[feature] = NAN;
   for (CandidateFamily family = 0; (int)family < CandidateFamilyCount; family++) {
+    if (!advisorKnows(profile, family))
+      continue;
     Advice advice = advisorJudge(profile, family, &features, minProfit);
     printf("%s %.4g %s\n", candidateFamilyName(family), advice.score,
            advice.vetoed ? "vetoed" : "applied");

@@ -30,7 +30,7 @@ def manifest_in(folder):
 def every_pattern():
     layer = Layer("", "conv2d", 8, 8, 8, 16, (3, 3))
     texts = []
-    for family in patterns.FAMILIES.values():
+    for family in (*patterns.FAMILIES.values(), patterns.REWRITES["precision"][0]):
         for pattern in family.patterns:
             sketch = patterns.Sketch(pattern.__name__, Random(0))
             texts.append(sketch.finish(*pattern(sketch, layer)))
@@ -43,7 +43,8 @@ def scored(source, advisor, min_profit=DEFAULT_MIN_PROFIT):
 
 
 def family_of(decision):
-    return {each.pass_name: name for name, each in patterns.FAMILIES.items()}[decision.pass_name]
+    names = {each.pass_name: name for name, own in patterns.REWRITES.items() for each in own}
+    return names[decision.pass_name]
 
 
 @each_profile

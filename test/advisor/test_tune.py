@@ -1,12 +1,13 @@
 """`tensormorph tune`: its samples, its store of timings, and the profiles that it trains."""
 
+import itertools
 import json
 import sys
 from random import Random
 
 import numpy as np
 import pytest
-from advisor_support import FAMILIES, advice
+from advisor_support import advice
 
 from tensormorph import cli, graph
 from tensormorph.graph.builder import Builder
@@ -14,7 +15,7 @@ from tensormorph.support.errors import TensorMorphError
 from tensormorph.tune import backends, evaluation, networks, patterns, training
 from tensormorph.tune.layers import Layer, layers_of
 from tensormorph.tune.measurements import Measurement, Sample, Setup, Store
-from tensormorph.tune.sampling import ROTATION, Sampler
+from tensormorph.tune.sampling import ROTATION, Sampler, rewrite_of
 
 SETUP = Setup("a processor", "a back end", "a method", 1)
 
@@ -66,7 +67,7 @@ def test_patterns_are_valid_for_every_kind_of_layer():
         Layer("", "matmul", 1, 1, 6, 1, batch=3, element="i8"),
     ]
     texts = []
-    for family in patterns.FAMILIES.values():
+    for family in itertools.chain(*patterns.REWRITES.values()):
         for pattern in family.patterns:
             for layer in layers * 3:
                 sketch = patterns.Sketch(f"f{len(texts)}", Random(len(texts)))
@@ -74,7 +75,7 @@ def test_patterns_are_valid_for_every_kind_of_layer():
     assert len(graph.load("".join(texts)).functions) == len(texts)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", patterns.FAMILIES)
 @pytest.mark.usefixtures("small_layers")
 def test_every_pattern_offers_its_rewrite(tmp_path, family):
     rewritten = Sampler(0).rewrite(ROTATION.index(family), 100, tmp_path)
@@ -82,6 +83,20 @@ def test_every_pattern_offers_its_rewrite(tmp_path, family):
     drawn = {sample.pattern for sample in rewritten.samples.values()}
     assert drawn == {pattern.__name__ for pattern in patterns.FAMILIES[family].patterns}
     assert all(sample.features["bytes_removed"] > 0 for sample in rewritten.samples.values())
+
+
+@pytest.mark.usefixtures("small_layers")
+def test_every_change_of_precision_takes_its_turn(tmp_path):
+    batches = [n for n in range(27) if ROTATION[n % len(ROTATION)] == "precision"]
+    assert list(map(rewrite_of, batches)) == patterns.REWRITES["precision"]
+    bits = [
+        [
+            (sample.features["new_input_bits"], sample.features["new_weight_bits"])
+            for sample in Sampler(0).rewrite(batch, 6, tmp_path).samples.values()
+        ]
+        for batch in batches
+    ]
+    assert bits == [[pair] * 6 for pair in ((8, 8), (16, 16), (32, 8), (32, 4), (32, 16))]
 
 
 def test_held_out_layers_are_never_trained_on():

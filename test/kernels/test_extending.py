@@ -29,13 +29,13 @@ def test_a_row_and_an_emitter_add_a_dot_instruction(tmp_path, monkeypatch):
     plugin = patched_plugin(tmp_path, dict(documented_changes()))
     zero_points = sample("integer_zero_points")
     samples = [zero_points, sample("integer_matrix_by_vector"), *map(integer_sample, range(8))]
-    assert_right_on("neondot", samples, emulated_arm("cortex-a76"), plugin)
+    assert_right_on("neonmixed", samples, emulated_arm("max"), plugin)
 
     monkeypatch.setenv("TENSORMORPH_PLUGIN", str(plugin))
-    options = {"target": "neondot", "kernel-report": tmp_path / "kernels.json"}
+    options = {"target": "neonmixed", "kernel-report": tmp_path / "kernels.json"}
     toolchain.run_pipeline(
         zero_points.text, [toolchain.pass_with_options("tensormorph-to-llvm", options)]
     )
     (function,) = json.loads(options["kernel-report"].read_text())["functions"]
     chosen = [kernel["schedule"].partition(",")[0] for kernel in function["kernels"]]
-    assert chosen == ["sdot", "sdot", "widened-pairs"]
+    assert chosen == ["usdot", "usdot", "widened-pairs"]

@@ -39,7 +39,7 @@ def test_each_graph_becomes_the_expected_kernels(samples, tmp_path):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_values_match_the_interpreter(samples, target):
-    if target.endswith("vnni"):  # Their float kernels are those of the plain target.
+    if target.endswith(("vnni", "bf16", "dot", "i8mm")):  # Their f32 kernels are the plain ones.
         samples = [each for each in samples if "xi8>" in each.text.partition("{")[0]]
     mode = "strict" if target == "scalar" else "relaxed"
     check = assert_right_on(target, samples, rewrite=False, fp_mode=mode)

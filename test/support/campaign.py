@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from support.cases import TEST_FOLDER
 from support.compiled import KernelCheck
 from support.every_target import TARGETS, TargetCheck
-from support.motifs import random_sample
+from support.motifs import precision, random_sample
 from support.motifs.kernels import integer_sample, large_sample, odd_sample
 from support.motifs.sequences import attention_sample, loop_sample, state_sample
 from support.motifs.variable_samples import broadcasting_sample, variable_sample
@@ -18,6 +18,8 @@ from support.rewrites import ERASE_CLAMPS, EXPAND, FP_MODES, SINGLE_PASSES, Rewr
 from support.samples import Tally
 from support.shrink import failure_report
 from support.variable_calls import ContextCheck, DescriptorCheck
+
+ROUNDINGS = ({"weights": "int4"}, {"weights": "int8"}, {"weights": "bf16"}, {"precision": "bf16"})
 
 
 def rewrite_plan():
@@ -32,6 +34,8 @@ def rewrite_plan():
         (RewriteCheck(options={"ai-advisor": "memory"}), random_sample, 0.05),
         (RewriteCheck(prelude=ERASE_CLAMPS), random_sample, 0.08),
         (RewriteCheck(EXPAND, prelude=ERASE_CLAMPS), random_sample, 0.02),
+        *((RewriteCheck(options=each), precision.roundable_sample, 0.005) for each in ROUNDINGS),
+        (RewriteCheck(options={"precision": "bf16"}), precision.attention_sample, 0.002),
         *((check, random_sample, 0.24 / len(singles)) for check in singles),
     ]
 
@@ -90,9 +94,17 @@ def variable_plan():
     return [*variable_options_plan(), *(row for t in TARGETS for row in variable_target_plan(t))]
 
 
+def rounding_plan():
+    return [
+        (TargetCheck(target, **each), precision.roundable_sample, 0.004)
+        for target in TARGETS
+        for each in ROUNDINGS
+    ]
+
+
 def kernel_plan():
     static = [*options_plan(), *(row for target in TARGETS for row in target_plan(target))]
-    return [*static, *variable_plan()]
+    return [*static, *rounding_plan(), *variable_plan()]
 
 
 def rule_names():

@@ -75,6 +75,29 @@ def bfloat_pairs(name, lanes):
     return "\n".join(lines)
 
 
+def bfloat_rounding(name, lanes):
+    """vcvtneps2bf16: to nearest even, with subnormals as zeros."""
+    floats, words, halves = (f"<{lanes} x {kind}>" for kind in ("float", "i32", "bfloat"))
+    return f"""define internal {halves} @portable.{name}({floats} %x) {{
+        %bits = bitcast {floats} %x to {words}
+        %high = lshr {words} %bits, splat (i32 16)
+        %odd = and {words} %high, splat (i32 1)
+        %bias = add {words} %odd, splat (i32 32767)
+        %sum = add {words} %bits, %bias
+        %rounded = lshr {words} %sum, splat (i32 16)
+        %quiet = or {words} %high, splat (i32 64)
+        %nan = fcmp uno {floats} %x, %x
+        %normal = select <{lanes} x i1> %nan, {words} %quiet, {words} %rounded
+        %exponent = and {words} %high, splat (i32 32640)
+        %tiny = icmp eq {words} %exponent, zeroinitializer
+        %sign = and {words} %high, splat (i32 32768)
+        %chosen = select <{lanes} x i1> %tiny, {words} %sign, {words} %normal
+        %short = trunc {words} %chosen to <{lanes} x i16>
+        %result = bitcast <{lanes} x i16> %short to {halves}
+        ret {halves} %result
+    }}"""
+
+
 def definition(declaration):
     result, name = declaration.groups()
     lanes = int(re.search(r"<(\d+) x", result)[1])
@@ -82,6 +105,8 @@ def definition(declaration):
         return saturating_pairs(name, lanes)
     if name.startswith("avx512bf16.dpbf16ps"):
         return bfloat_pairs(name, lanes)
+    if name.startswith("avx512bf16.cvtneps2bf16"):
+        return bfloat_rounding(name, lanes)
     for pattern, kind in DOT_PRODUCTS.items():
         if re.fullmatch(pattern, name):
             return dot_product(name, lanes, *kind)

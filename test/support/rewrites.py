@@ -27,6 +27,7 @@ SINGLE_PASSES = tuple(
     for name in (
         "fold-constants",
         "fold-algebraic",
+        "fold-quantization",
         "fuse-linear",
         "fuse-padding",
         "fuse-transpose",

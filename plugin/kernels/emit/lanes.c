@@ -76,6 +76,20 @@ MlirValue joinLanes(Emitter *e, const MlirValue *parts, int lanes) {
   return emit(e, "vector.from_elements", vectorType(e, elementIn(parts[0]), lanes), scalars, lanes);
 }
 
+MlirValue joinVectors(Emitter *e, MlirValue a, MlirValue b) {
+  int64_t mask[2 * MaxLanes];
+  for (int i = 0; i < 2 * lanesOf(a); i++)
+    mask[i] = i;
+  return shuffle(e, a, b, mask, 2 * lanesOf(a));
+}
+
+MlirValue interleave(Emitter *e, MlirValue a, MlirValue b) {
+  int64_t mask[2 * MaxLanes];
+  for (int i = 0; i < 2 * lanesOf(a); i++)
+    mask[i] = (i % 2 * lanesOf(a)) + (i / 2);
+  return shuffle(e, a, b, mask, 2 * lanesOf(a));
+}
+
 MlirValue packPlace(Emitter *e, MlirValue key, MlirValue place) {
   MlirValue high = withInteger(e, "arith.shli", resizeInteger(e, key, ElementI64), 32);
   return binary(e, "arith.ori", high, convert(e, "arith.extui", place, ElementI64));

@@ -23,6 +23,10 @@ MlirValue indexAsLane(Emitter *e, Element element, Index index);
 // One vector from that many of one lane each.
 MlirValue joinLanes(Emitter *e, const MlirValue *parts, int lanes);
 
+// The lanes of two vectors: one's after the other's, or in turns.
+MlirValue joinVectors(Emitter *e, MlirValue a, MlirValue b);
+MlirValue interleave(Emitter *e, MlirValue a, MlirValue b);
+
 // An i64 that orders by the i32 key, and then by the place, which may not be negative.
 MlirValue packPlace(Emitter *e, MlirValue key, MlirValue place);
 

@@ -147,6 +147,7 @@ void addAttention(Sequence *sequence, const Link *product, const Link *link) {
                  .width = known(lastSize(node)),
                  .scores = product ? product->tail.program : link->input,
                  .emptyRows = node->nest.emptyRows,
+                 .rounding = node->nest.rounding,
                  .tail = link->tail};
   a.values = byMatrix(sequence, node->inputs[NestWeights]->view, sizeMul(a.keyCount, a.width));
   if (product) {

@@ -94,6 +94,7 @@ typedef struct {
   // all are. They have no buffer if there is no mask. `repeats` neighbouring matrices share them.
   View firstKeys, endKeys;
   Size repeats;
+  InputRounding rounding;
   Tail tail;
 } Attention;
 

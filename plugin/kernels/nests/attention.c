@@ -3,6 +3,7 @@
 
 #include "plugin/kernels/emit/approximate.h"
 #include "plugin/kernels/emit/lanes.h"
+#include "plugin/kernels/nests/dot.h"
 #include "plugin/kernels/nests/scores.h"
 #include <float.h>
 #include <math.h>
@@ -12,10 +13,11 @@ typedef struct {
   const Head *head;
   Index matrix;
   Range rows;
-  int64_t slots, sumElements;
+  int64_t slots, queryElements, sumElements;
   Address queries, sums;
   Address peaks, totals;   // the highest score so far, and a vector of sums of weights below it
   Address scores, factors; // of one tile; a factor takes the old sums to the new peak
+  Address weights;         // the scores' own room, if they have one type
 } Block;
 
 static int lanesIn(const Emitter *e) { return e->settings->target->lanes; }
@@ -51,10 +53,14 @@ static void openSlot(Emitter *e, const Block *b, Index slot) {
   const Attention *a = b->head->op;
   int lanes = lanesIn(e);
   Index row = rowInSlot(e, b, slot);
-  Address query = advance(e, b->queries, times(e, slot, a->depth));
-  for (Pieces p = pieces(a->depth, lanes); nextPiece(e, &p);)
-    store(e, advance(e, query, p.start),
-          evaluateInput(e, &a->queries, (Position){row, p.start, sized(a->depth), (int)p.size}));
+  Address query = advance(e, b->queries, times(e, slot, b->queryElements));
+  for (Pieces p = pieces(a->depth, lanes); nextPiece(e, &p);) {
+    MlirValue value =
+        evaluateInput(e, &a->queries, (Position){row, p.start, sized(a->depth), (int)p.size});
+    store(e, advance(e, query, p.start), asFloatFactors(e, b->head->tiles->microkernel, value));
+  }
+  if (b->queryElements > a->depth)
+    store(e, displaced(query, a->depth), splat(e, query.element, 1, 0));
   Address sums = advance(e, b->sums, times(e, slot, b->sumElements));
   MlirValue zeros = splat(e, ElementF32, lanes, 0);
   for (Pieces p = pieces(b->sumElements, lanes); nextPiece(e, &p);)
@@ -94,8 +100,9 @@ static MlirValue scoreRow(Emitter *e, const Block *b, Index slot, Range vectors,
 }
 
 // Turns them on into weights.
-static void weighRow(Emitter *e, const Block *b, Index slot, Range vectors, Address scores,
+static void weighRow(Emitter *e, const Block *b, Index slot, Range vectors, Index offset,
                      Address factor) {
+  Address scores = advance(e, b->scores, offset), room = advance(e, b->weights, offset);
   int lanes = lanesIn(e);
   Address peakAt = advance(e, b->peaks, slot),
           totalAt = advance(e, b->totals, times(e, slot, lanes));
@@ -105,9 +112,9 @@ static void weighRow(Emitter *e, const Block *b, Index slot, Range vectors, Addr
   store(e, factor, resizeLanes(e, shrink, 1));
   MlirValue total = splatLike(e, peak, 0);
   Loop vector = beginLoop(e, vectors, 1, &total, 1);
-  Address place = advance(e, scores, times(e, vector.index, lanes));
-  MlirValue weights = emitWeight(e, subtract(e, load(e, place, lanes), peak));
-  store(e, place, weights);
+  Index key = times(e, vector.index, lanes);
+  MlirValue weights = emitWeight(e, subtract(e, load(e, advance(e, scores, key), lanes), peak));
+  store(e, advance(e, room, key), asFloatFactors(e, b->head->tiles->microkernel, weights));
   total = add(e, total, weights);
   endLoop(e, &vector, &total, 1);
   store(e, totalAt, multiplyAdd(e, load(e, totalAt, lanes), shrink, total));
@@ -122,17 +129,18 @@ static void meetKeys(Emitter *e, const Block *b, Index firstSlot, Range keys) {
   Range reach = reachOf(e, a, tiles, b->matrix, rows);
   keys = (Range){greatest(e, keys.begin, reach.begin), least(e, keys.end, reach.end)};
   Loop any = beginIfLess(e, keys.begin, keys.end);
-  Address scores = advance(e, b->scores, times(e, keys.begin, -1));
+  Index origin = times(e, keys.begin, -1);
   if (a->depth > 0)
-    multiplyKeys(e, b->head, advance(e, b->queries, times(e, firstSlot, a->depth)), keys, scores);
+    multiplyKeys(e, b->head, advance(e, b->queries, times(e, firstSlot, b->queryElements)), keys,
+                 advance(e, b->scores, origin));
   Range vectors = {quotient(e, keys.begin, lanes),
                    quotient(e, shifted(keys.end, lanes - 1), lanes)};
   Loop row = beginPlainLoop(e, upTo(tiles->tileRows));
   weighRow(e, b, plus(e, firstSlot, row.index), vectors,
-           advance(e, scores, times(e, row.index, tiles->blockKeys)),
+           plus(e, origin, times(e, row.index, tiles->blockKeys)),
            advance(e, b->factors, row.index));
   endPlainLoop(e, &row);
-  addValues(e, b->head, scores, keys, b->factors,
+  addValues(e, b->head, advance(e, b->weights, origin), keys, b->factors,
             advance(e, b->sums, times(e, firstSlot, b->sumElements)));
   endPlainLoop(e, &any);
 }
@@ -185,12 +193,16 @@ static void emitBlock(Emitter *e, const Block *b) {
 // The threads share the blocks of all matrices.
 static void emitMatrices(Emitter *e, const Attention *a, const AttentionTiles *tiles) {
   Block b = {.slots = tiles->blockTiles * tiles->tileRows,
+             .queryElements = paddedDepth(a, tiles),
              .sumElements = roundUp(a->width, lanesIn(e))};
-  b.queries = scratch(e, ElementF32, sized(b.slots * larger(a->depth, 1)));
+  Element factor = tiles->microkernel->factor;
+  b.queries = scratch(e, factor, sized(b.slots * larger(b.queryElements, 1)));
   b.sums = scratch(e, ElementF32, sized(b.slots * b.sumElements));
   b.peaks = scratch(e, ElementF32, sized(b.slots));
   b.totals = scratch(e, ElementF32, sized(b.slots * lanesIn(e)));
   b.scores = scratch(e, ElementF32, sized(tiles->tileRows * tiles->blockKeys));
+  b.weights = factor == ElementF32 ? b.scores
+                                   : scratch(e, factor, sized(tiles->tileRows * tiles->blockKeys));
   b.factors = scratch(e, ElementF32, sized(tiles->tileRows));
 
   Size blocks = sizeCeil(a->rows, b.slots);

@@ -1,6 +1,7 @@
 #include "plugin/kernels/nests/dot.h"
 
 #include "plugin/ir/uses.h"
+#include "plugin/kernels/emit/halves.h"
 #include <assert.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -10,17 +11,37 @@ typedef struct {
   MlirValue sum, inputs, weights;
 } Dot;
 
-// The result fills a register, as the sum does.
-static MlirValue callIntrinsic(Emitter *e, const Dot *dot, Element result,
-                               const MlirValue *operands, int count) {
-  MlirType type = vectorType(e, result, lanesOf(dot->sum) * 4 / elementBytes(result));
-  const char *name = intrinsicFor(dot->microkernel, lanesOf(dot->sum));
+static MlirValue call(Emitter *e, const char *name, MlirType type, const MlirValue *operands,
+                      int count) {
   Attribute attributes[] = {
       {"intrin", mlirStringAttrGet(e->context, stringRef(name))},
       {"operandSegmentSizes", mlirDenseI32ArrayGet(e->context, 2, (int32_t[]){count, 0})},
       {"op_bundle_sizes", mlirDenseI32ArrayGet(e->context, 0, NULL)}};
   return opResult(buildOp(&e->at, "llvm.call_intrinsic", type, operands, count, attributes,
                           COUNT_OF(attributes)));
+}
+
+// The result fills a register, as the sum does.
+static MlirValue callIntrinsic(Emitter *e, const Dot *dot, Element result,
+                               const MlirValue *operands, int count) {
+  MlirType type = vectorType(e, result, lanesOf(dot->sum) * 4 / elementBytes(result));
+  return call(e, intrinsicFor(dot->microkernel, lanesOf(dot->sum)), type, operands, count);
+}
+
+static MlirType bfloatVector(Emitter *e, int lanes) {
+  return mlirVectorTypeGet(1, (int64_t[]){lanes}, mlirBF16TypeGet(e->context));
+}
+
+MlirValue asFloatFactors(Emitter *e, const Microkernel *microkernel, MlirValue floats) {
+  if (microkernel->factor == ElementF32)
+    return floats;
+  if (!microkernel->rounder)
+    return roundToHalves(e, floats, microkernel->factor);
+  int lanes = e->settings->target->lanes;
+  MlirValue whole = resizeLanes(e, floats, lanes);
+  MlirValue halves = call(e, microkernel->rounder, bfloatVector(e, lanes), &whole, 1);
+  halves = emit(e, "vector.bitcast", vectorType(e, ElementI16, lanes), &halves, 1);
+  return resizeLanes(e, halves, lanesOf(floats));
 }
 
 static MlirValue floatDot(Emitter *e, const Dot *dot) {
@@ -33,8 +54,7 @@ static MlirValue accumulatingDot(Emitter *e, const Dot *dot) {
 }
 
 static MlirValue bfloatDot(Emitter *e, const Dot *dot) {
-  MlirType type =
-      mlirVectorTypeGet(1, (int64_t[]){lanesOf(dot->inputs)}, mlirBF16TypeGet(e->context));
+  MlirType type = bfloatVector(e, lanesOf(dot->inputs));
   MlirValue operands[] = {dot->sum, emit(e, "vector.bitcast", type, &dot->inputs, 1), {NULL}};
   operands[2] = emit(e, "vector.bitcast", type, &dot->weights, 1);
   return callIntrinsic(e, dot, ElementF32, operands, 3);

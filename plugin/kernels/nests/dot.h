@@ -9,4 +9,7 @@
 MlirValue emitDot(Emitter *e, const Microkernel *microkernel, MlirValue sum, MlirValue inputs,
                   MlirValue weights);
 
+// At most a vector of floats, as the factors of a microkernel for floats.
+MlirValue asFloatFactors(Emitter *e, const Microkernel *microkernel, MlirValue floats);
+
 #endif

@@ -18,6 +18,11 @@ typedef struct {
   Rows keys, values;
 } Head;
 
+// The elements of a query or a packed key, with a zero to fill the last step.
+static inline int64_t paddedDepth(const Attention *op, const AttentionTiles *tiles) {
+  return roundUp(op->depth, tiles->microkernel->group);
+}
+
 // If the tiles want that, packs the keys and values in the range, which starts at a panel.
 Head openHead(Emitter *e, const Attention *op, const AttentionTiles *tiles, Index matrix,
               Range keys);
@@ -26,7 +31,8 @@ Head openHead(Emitter *e, const Attention *op, const AttentionTiles *tiles, Inde
 // of the first row would be, and rows lie blockKeys apart.
 void multiplyKeys(Emitter *e, const Head *head, Address queries, Range keys, Address scores);
 
-// sums = sums * the row's factor + weights x values. A row of sums is whole vectors.
+// sums = sums * the row's factor + weights x values. A row of sums is whole vectors. Queries and
+// weights are in the microkernel's type.
 void addValues(Emitter *e, const Head *head, Address weights, Range keys, Address factors,
                Address sums);
 

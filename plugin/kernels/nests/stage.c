@@ -1,6 +1,6 @@
 #include "plugin/kernels/nests/stage.h"
 
-#include "plugin/kernels/emit/halves.h"
+#include "plugin/kernels/nests/dot.h"
 #include "plugin/kernels/nests/narrow.h"
 
 static int stagedLanes(const Emitter *e, Address to) {
@@ -10,7 +10,7 @@ static int stagedLanes(const Emitter *e, Address to) {
 static MlirValue asFactors(Emitter *e, const ProductSchedule *s, MlirValue value) {
   Element factor = s->microkernel->factor;
   if (isFloat(factor))
-    return isHalf(factor) ? roundToHalves(e, value, factor) : value;
+    return asFloatFactors(e, s->microkernel, value);
   return withInteger(e, "arith.subi", resizeInteger(e, value, factor), s->factorZero);
 }
 
@@ -68,10 +68,16 @@ static void quantizeRow(Emitter *e, const ProductSchedule *s, Index row, Address
 
 static void copyPixels(Emitter *e, const ProductSchedule *s, Index row, Address to) {
   const Window *w = &s->product.window;
-  Size length = sizeMul(w->x.size, w->channels);
+  Size pixel = stagedPixelElements(s, w), gap = sizeSub(pixel, w->channels);
+  Size parts = sameSize(gap, 0) ? sized(1) : w->x.size;
+  Size length = sameSize(gap, 0) ? sizeMul(w->x.size, w->channels) : w->channels;
   Size run = programRun(&s->product.input, length), runs = sizeDiv(length, run);
-  Index first = times(e, row, runs);
+  Loop part = beginPlainLoop(e, upTo(parts));
+  Index first = times(e, plus(e, times(e, row, parts), part.index), runs);
+  to = advance(e, to, times(e, part.index, pixel));
   copyRuns(e, s, (Range){first, shifted(first, runs)}, run, to);
+  pad(e, s, displaced(to, length), gap);
+  endPlainLoop(e, &part);
 }
 
 static void copyRow(Emitter *e, const ProductSchedule *s, Index row, Address to) {

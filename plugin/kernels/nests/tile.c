@@ -1,5 +1,6 @@
 #include "plugin/kernels/nests/tile.h"
 
+#include "plugin/kernels/emit/lanes.h"
 #include "plugin/kernels/emit/words.h"
 #include "plugin/kernels/nests/dot.h"
 #include <assert.h>
@@ -66,13 +67,6 @@ static MlirValue loadWeights(Emitter *e, const Tile *tile, Address address, int 
   return mlirValueIsNull(tile->scales[v])
              ? weights
              : multiply(e, weights, resizeLanes(e, tile->scales[v], lanes));
-}
-
-static MlirValue joinVectors(Emitter *e, MlirValue a, MlirValue b) {
-  int64_t mask[MaxLanes];
-  for (int i = 0; i < 2 * lanesOf(a); i++)
-    mask[i] = i;
-  return shuffle(e, a, b, mask, 2 * lanesOf(a));
 }
 
 // Between two rows of four columns, and two squares of sums. It is its own inverse.

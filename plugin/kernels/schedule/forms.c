@@ -66,12 +66,11 @@ static Matrix *matrixOf(Forms *forms, const Product *p) {
   return forms->matrices.items[pointerMapGet(&forms->positions, key)];
 }
 
-// A bf16 step takes two factors, and would multiply one past an odd run by zero.
 static const Microkernel *roundingMicrokernel(const Settings *settings, const Product *p,
                                               const Narrow *narrow) {
   if (p->rounding == RoundsToBlocks && narrow && narrow->bits < BfloatBits)
     return findBlockMicrokernel(settings);
-  if (p->rounding == RoundsToBfloat && packsAtCompileTime(p) && isMultiple(p->window.channels, 2))
+  if (p->rounding == RoundsToBfloat && packsAtCompileTime(p))
     return findMicrokernel(settings, ElementF32, ElementBF16, WeightsAsTheyAre);
   return NULL;
 }

@@ -36,8 +36,8 @@ static void printProduct(Text *text, const ProductSchedule *s) {
 
 static void printAttention(Text *text, const Attention *a, const AttentionTiles *many) {
   if (!atMost(a->rows, FewestPackedRows - 1))
-    textFormat(text, "tiles of %" PRId64 "x%" PRId64 ", blocks of %" PRId64 " keys, ",
-               many->tileRows, many->panelWidth, many->blockKeys);
+    textFormat(text, "%s, tiles of %" PRId64 "x%" PRId64 ", blocks of %" PRId64 " keys, ",
+               many->microkernel->name, many->tileRows, many->panelWidth, many->blockKeys);
   if (!atMost(FewestPackedRows, a->rows))
     textFormat(text, "in place below %d rows, ", FewestPackedRows);
   textFormat(text, a->endKeys.buffer ? "masked ends skipped" : "all keys");

@@ -97,6 +97,10 @@ static void stageInput(ProductSchedule *s) {
   if (s->quantizesInput) {
     layout = stridedLayout(sizeDiv(countOf(&shape), ScaleBlock), stagedBlockElements(s));
     appendDigit(&layout, ScaleBlock, 1);
+  } else if (isHalf(s->microkernel->factor)) {
+    layout = stridedLayout(sizeMul(shape.sizes[0], sizeMul(shape.sizes[1], shape.sizes[2])),
+                           stagedPixelElements(s, &s->product.window));
+    appendDigit(&layout, shape.sizes[3], 1);
   }
   slideOver(&layout, &shape, s);
 }

@@ -64,9 +64,12 @@ static inline Size storedColumnElements(const ProductSchedule *s) {
 static inline int64_t stagedBlockElements(const ProductSchedule *s) {
   return ScaleBlock + (elementBytes(ElementF32) / elementBytes(s->microkernel->factor));
 }
+// Floats fill their last step with zeros, since a neighbour's infinity would spoil its sum.
 static inline Size stagedPixelElements(const ProductSchedule *s, const Window *w) {
-  return s->quantizesInput ? sizeMul(sizeDiv(w->channels, ScaleBlock), stagedBlockElements(s))
-                           : w->channels;
+  if (s->quantizesInput)
+    return sizeMul(sizeDiv(w->channels, ScaleBlock), stagedBlockElements(s));
+  return isHalf(s->microkernel->factor) ? sizeRoundUp(w->channels, s->microkernel->group)
+                                        : w->channels;
 }
 
 // How a product gets its weights.

@@ -24,6 +24,7 @@ typedef struct {
 
   // The instruction: LLVM's intrinsic for 4, 8 and 16 lanes, or none if plain arithmetic spells it.
   const char *intrinsics[3];
+  const char *rounder; // one that rounds a whole vector of floats to factors, or none
   Element factor, sum; // in registers
   InputForm inputForm;
   bool saturates; // so its weights need the spills of ir/spills.h

@@ -1,6 +1,7 @@
 """Builds every contender for one network, compares their outputs and times them in turns."""
 
 import ctypes
+import math
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +13,14 @@ import numpy as np
 
 from tensormorph import building, graph, running
 from tensormorph.bench import machine, rivals, suite
-from tensormorph.bench.results import KERNELS_ONLY, OURS, Entry, Kernel, NetworkResult
+from tensormorph.bench.results import (
+    KERNELS_ONLY,
+    OURS,
+    ROUNDING_PEERS,
+    Entry,
+    Kernel,
+    NetworkResult,
+)
 from tensormorph.bench.rivals import Runner
 from tensormorph.bench.suite import Case
 from tensormorph.building import kernels, optimizer
@@ -148,9 +156,8 @@ def _build_ours(
     single = running.load(folder / "model.so")
     memory, ops = _function_report(report, single), _count_ops(case, options)
     is_float = all(tensor.is_float for tensor in single.signature.outputs)
-    result = NetworkResult(
-        case.name, is_float, ops, seconds, memory.arena_bytes, memory.peak_live_bytes
-    )
+    sizes = memory.arena_bytes, memory.peak_live_bytes
+    result = NetworkResult(case.name, is_float, ops, seconds, *sizes, rounding=options.rounding)
     runners = {(OURS, 1): rivals.from_library(single, inputs)}
     with ThreadPoolExecutor(machine.cores()) as pool:
         builds = {
@@ -207,9 +214,16 @@ def measure(case: Case, settings: Settings) -> NetworkResult:
     others, skipped = load_rivals(case, inputs, settings)
     runners |= others
     result.skipped |= skipped
-    tolerance = comparison.default_tolerance(case.outline)
+    usual = comparison.default_tolerance(case.outline)
+    tolerances = {
+        OURS: max(usual, comparison.rounding_tolerance(settings.options)),
+        **dict.fromkeys(ROUNDING_PEERS, math.inf),
+    }
     # No progress step: its spinner would compete for the cores.
-    differences = {key: _difference(each, expected, tolerance) for key, each in runners.items()}
+    differences = {
+        key: _difference(each, expected, tolerances.get(key[0], usual))
+        for key, each in runners.items()
+    }
     samples = take_turns({key: each.call for key, each in runners.items()}, settings.rounds)
     result.entries = [Entry(*key, samples[key], *differences[key]) for key in runners]
     return result

@@ -18,6 +18,7 @@ KERNELS_ONLY = "kernels-only"
 PEERS = ("onnxruntime", "openvino")
 FASTER_PEER = "faster-peer"
 """Stands for whichever of the peers is faster on a network. No entry has this name."""
+ROUNDING_PEERS = ("openvino-bf16", "onnxruntime-int8", "llama.cpp")
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class NetworkResult:
     kernels: list[Kernel] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """Why each missing contender could not run."""
+    rounding: str = ""
+    """What was traded for speed, such as `bf16 products`."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, {self.rounding}" if self.rounding else self.name
 
     def seconds(self, contender: str, threads: int = 1) -> float | None:
         if contender == FASTER_PEER:
@@ -90,7 +97,7 @@ def read_all(paths: Sequence[Path]) -> Results:
         if run.machine.processor != merged.machine.processor:
             raise TensorMorphError(f"{path} and {paths[0]} were measured on different processors")
         merged.versions |= run.versions
-    merged.networks = list({each.name: each for run in runs for each in run.networks}.values())
+    merged.networks = list({each.title: each for run in runs for each in run.networks}.values())
     return merged
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tensormorph import building, graph, importing, running, stock
-from tensormorph.bench import machine, suite
+from tensormorph.bench import machine, peers_in_int8, suite
 from tensormorph.bench.suite import Case
 from tensormorph.graph import Array
 from tensormorph.importing.extras import require
@@ -145,6 +145,12 @@ def onnx_runtime(case: Case, inputs: list[Array], threads: int) -> Runner:
         return from_session(onnx_session(_write_onnx(case, inputs, folder), threads), inputs)
 
 
+def onnx_runtime_int8(case: Case, inputs: list[Array], threads: int) -> Runner:
+    with files.scratch_folder() as folder:
+        peers_in_int8.quantize(_write_onnx(case, inputs, folder), folder / "int8.onnx", inputs)
+        return from_session(onnx_session(folder / "int8.onnx", threads), inputs)
+
+
 def import_openvino() -> ModuleType:
     """Without its model converter, which is optional, and reports each import to Intel."""
     converter = "openvino.tools.ovc"
@@ -157,13 +163,17 @@ def import_openvino() -> ModuleType:
             del modules[converter]
 
 
-def load_openvino(model: Path, inputs: list[Array], threads: int = 1) -> Runner:
+def load_openvino(
+    model: Path, inputs: list[Array], threads: int = 1, precision: str = "f32"
+) -> Runner:
     ov = import_openvino()
     core = ov.Core()
+    if precision == "bf16" and "BF16" not in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        raise TensorMorphError("this processor has no bf16 products")
     network = core.read_model(model)
     network.reshape({index: ov.PartialShape(list(x.shape)) for index, x in enumerate(inputs)})
     settings = {
-        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_PRECISION_HINT": precision,
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_NUM_THREADS": threads,
         # Latency mode would otherwise use fewer threads than that, where two share a core.
@@ -179,9 +189,9 @@ def load_openvino(model: Path, inputs: list[Array], threads: int = 1) -> Runner:
     return Runner(call, lambda: [array.copy() for array in call().values()])
 
 
-def openvino(case: Case, inputs: list[Array], threads: int) -> Runner:
+def openvino(case: Case, inputs: list[Array], threads: int, precision: str = "f32") -> Runner:
     with files.scratch_folder() as folder:
-        return load_openvino(_write_onnx(case, inputs, folder), inputs, threads)
+        return load_openvino(_write_onnx(case, inputs, folder), inputs, threads, precision)
 
 
 def litert(case: Case, inputs: list[Array], threads: int) -> Runner:
@@ -237,7 +247,9 @@ def iree(case: Case, inputs: list[Array], threads: int) -> Runner:
 
 RIVALS: dict[str, Callable[[Case, list[Array], int], Runner]] = {
     "onnxruntime": onnx_runtime,
+    "onnxruntime-int8": onnx_runtime_int8,
     "openvino": openvino,
+    "openvino-bf16": functools.partial(openvino, precision="bf16"),
     "litert": litert,
     "iree": iree,
     "stock": stock_fused,

@@ -27,6 +27,9 @@ TITLES = {
     "onnxruntime": "ONNX Runtime",
     "openvino": "OpenVINO",
     FASTER_PEER: "Faster of the two",
+    "openvino-bf16": "OpenVINO bf16",
+    "onnxruntime-int8": "ONNX Runtime int8",
+    "llama.cpp": "llama.cpp",
     "litert": "LiteRT",
     "iree": "IREE",
     "stock": "Stock",
@@ -61,6 +64,8 @@ def ratio(value: float | None) -> str:
 
 
 def _group(network: NetworkResult) -> str:
+    if network.rounding:
+        return network.rounding
     if network.name in suite.OUTSIDE:
         return "outside f32"
     return "other f32" if network.name in suite.OTHERS else "f32" if network.is_float else "int8"
@@ -92,7 +97,9 @@ def peers_title(networks: Sequence[NetworkResult]) -> str:
 def _summary(results: Results) -> list[str]:
     """The headline, over the float networks on which every peer ran."""
     networks = [
-        each for each in results.networks if each.is_float and all(map(each.seconds, PEERS))
+        each
+        for each in results.networks
+        if each.is_float and not each.rounding and all(map(each.seconds, PEERS))
     ]
     if len(networks) < 2:
         return []
@@ -125,7 +132,7 @@ def _times(results: Results, threads: int) -> str:
     rows = []
     for group, networks in groups(results).items():
         for network in networks:
-            rows.append([network.name, *(_time_cell(network, name, threads) for name in columns)])
+            rows.append([network.title, *(_time_cell(network, name, threads) for name in columns)])
             single, own = network.seconds(OURS), network.seconds(OURS, threads)
             rows[-1] += [ratio(single / own if single and own else None)] * (threads > 1)
         if len(networks) > 1:
@@ -145,7 +152,7 @@ def _gains_and_costs(networks: Sequence[NetworkResult]) -> str:
     header = ["Network", "Gain of kernels", "Gain of rewrites", "Activations", "Over live peak"]
     rows = (
         [
-            each.name,
+            each.title,
             ratio(each.speedup("stock", ours=KERNELS_ONLY)),
             ratio(each.speedup(KERNELS_ONLY)),
             format_bytes(each.arena_bytes),
@@ -163,11 +170,12 @@ def _errors(networks: Sequence[NetworkResult]) -> str:
         if not entries:
             return ""
         error = max(entry.error for entry in entries)
-        text = f"{error:.0e}" if network.is_float and error else f"{error:g}"
+        digits = int(bool(network.rounding))
+        text = f"{error:.{digits}e}" if network.is_float and error else f"{error:g}"
         return text if all(entry.matches for entry in entries) else f"{text} (differs)"
 
     columns = [name for name in _contenders(networks, 1) if name not in ("memcpy", FASTER_PEER)]
-    rows = ([each.name, *(cell(each, name) for name in columns)] for each in networks)
+    rows = ([each.title, *(cell(each, name) for name in columns)] for each in networks)
     return table(["Network", *(TITLES[name] for name in columns)], rows)
 
 
@@ -214,7 +222,7 @@ def _kernel_kinds(results: Results) -> str:
             kinds[kernel.kind].append(kernel)
         total = sum(kernel.seconds for kernel in network.kernels)
         rows += [
-            [network.name, kind, str(len(kernels)), *_rates(kernels, network, results.machine)]
+            [network.title, kind, str(len(kernels)), *_rates(kernels, network, results.machine)]
             for kind, kernels in kinds.items()
             if sum(kernel.seconds for kernel in kernels) >= total / 20
         ]

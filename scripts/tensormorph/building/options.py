@@ -34,7 +34,13 @@ class Options:
     @property
     def rounds(self) -> bool:
         """Whether the user has traded accuracy for speed or size."""
-        return (self.weights, self.precision) != ("f32", "f32")
+        return bool(self.rounding)
+
+    @property
+    def rounding(self) -> str:
+        """That trade in words, or nothing."""
+        chosen = {"weights": self.weights, "products": self.precision}
+        return " and ".join(f"{kind} {what}" for what, kind in chosen.items() if kind != "f32")
 
     @property
     def kernel_growth(self) -> Option:

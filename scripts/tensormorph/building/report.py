@@ -74,6 +74,14 @@ def read(path: Path) -> list[Decision]:
     return [_decision(entry) for entry in report["decisions"]]
 
 
+def applied_by_function(decisions: list[Decision]) -> dict[str, list[Decision]]:
+    applied: dict[str, list[Decision]] = {}
+    for decision in decisions:
+        if decision.verdict == "applied":
+            applied.setdefault(decision.function, []).append(decision)
+    return applied
+
+
 def optimize(source: Source, options: Options) -> tuple[graph.Module, list[Decision]]:
     """The module after `tosa-opt`, and the decisions that led to it."""
     with files.scratch_folder() as folder:

@@ -14,7 +14,9 @@ from tensormorph.support.errors import TensorMorphError
 
 _PACKAGES = {
     "onnxruntime": "onnxruntime",
+    "onnxruntime-int8": "onnxruntime",
     "openvino": "openvino",
+    "openvino-bf16": "openvino",
     "litert": "ai-edge-litert",
     "iree": "iree-base-compiler",
 }

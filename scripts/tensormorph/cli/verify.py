@@ -31,7 +31,8 @@ def add_verify_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.ratio,
         metavar="RATIO",
         help="the float error allowed, as a fraction of an output's largest value (default: 1e-4; "
-        "1e-2 for a model that computes in f16, 5e-2 in bf16)",
+        "1e-2 for a model that computes in f16, 5e-2 in bf16; 0.1 with --weights or --precision, "
+        "and 0.5 for int4)",
     )
 
 
@@ -43,6 +44,7 @@ def verifier_for(model: Model, arguments: argparse.Namespace) -> Verifier:
         input_files=arguments.inputs,
         tolerance=arguments.tolerance,
         sources=model.sources,
+        options=options.compile_options(arguments),
     )
 
 
@@ -51,7 +53,7 @@ def check_and_print(verifier: Verifier, library: Path, compiled_with: building.O
     outcome = verifier.check(library)
     print(outcome, verifier.verdict(outcome), sep="\n", flush=True)
     if not outcome.matches:
-        print(verifier.find_cause(compiled_with))
+        print(verifier.find_cause(compiled_with, outcome))
     return outcome.matches
 
 
@@ -71,4 +73,8 @@ def run(arguments: argparse.Namespace) -> int:
         chosen = options.options_for(model, arguments)
         building.compile_library(model.tosa, folder / "model.so", chosen)
         verifier = verifier_for(model, arguments)
-        return 0 if check_and_print(verifier, folder / "model.so", chosen) else EXIT_DIFFERENT
+        if not check_and_print(verifier, folder / "model.so", chosen):
+            return EXIT_DIFFERENT
+        if chosen.rounds:
+            print(verifier.rounding_errors(chosen))
+    return 0

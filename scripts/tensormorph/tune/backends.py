@@ -7,6 +7,7 @@ import shlex
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -33,7 +34,7 @@ class BackEnd(Protocol):
     method: str
     largest_batch: int
 
-    def prepare(self, module: graph.Module, stem: Path) -> None:
+    def prepare(self, module: graph.Module, stem: Path, weights: str = "f32") -> None:
         """Do all that needs no quiet machine, writing to `stem` with a suffix."""
 
     def time(self, folder: Path, function: str) -> tuple[float, float]:
@@ -144,8 +145,9 @@ class Kernels:
     def _stopwatch(self) -> Stopwatch:
         return Stopwatch(cold=self._cold)
 
-    def prepare(self, module: graph.Module, stem: Path) -> None:
-        building.compile_module(module, stem.with_suffix(".so"), self._options)
+    def prepare(self, module: graph.Module, stem: Path, weights: str = "f32") -> None:
+        options = replace(self._options, weights=weights)
+        building.compile_module(module, stem.with_suffix(".so"), options)
 
     def time(self, folder: Path, function: str) -> tuple[float, float]:
         if folder not in self._loaded:
@@ -169,7 +171,7 @@ class Runner:
             raise TensorMorphError("--runner needs a command")
         self.name = f"runner: {shlex.join(self._words)}"
 
-    def prepare(self, module: graph.Module, stem: Path) -> None:
+    def prepare(self, module: graph.Module, stem: Path, weights: str = "f32") -> None:
         toolchain.run_pipeline(
             graph.print_generic(module), output=stem.with_suffix(".mlir"), plugin=False
         )

@@ -70,7 +70,7 @@ class Campaign:
         self.store.admit(batch.setup)
         folder.mkdir(parents=True, exist_ok=True)
         for side, module in zip(SIDES, (rewritten.before, rewritten.after), strict=True):
-            self.back_end.prepare(module, folder / side)
+            self.back_end.prepare(module, folder / side, rewritten.weights)
         # The index comes last: a batch without one is prepared again.
         samples = {name: asdict(sample) for name, sample in batch.samples.items()}
         files.write_text(

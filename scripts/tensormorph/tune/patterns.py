@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 
 import numpy as np
@@ -12,6 +12,7 @@ from tensormorph.graph.builder import Builder
 from tensormorph.tune.layers import Layer
 
 _TO_NCHW, _TO_NHWC, _SWAP_SPACE = (0, 3, 1, 2), (0, 2, 3, 1), (0, 2, 1, 3)
+_BLOCK = 32
 BATCH_NORM = ("sub", "mul", "mul", "add")
 _CHAINS = (BATCH_NORM, BATCH_NORM, ("mul", "add"), ("add",), ("mul",), (*BATCH_NORM, "mul"))
 
@@ -36,8 +37,15 @@ class Sketch(Builder):
     def source(self, layer: Layer) -> Value:
         return self.input(layer.input_shape, layer.element)
 
-    def anchor(self, layer: Layer, x: Value, *, padded: bool = True) -> Value:
+    def dequantize(self, x: Value, scale: float) -> Value:
+        return self.mul(self.cast(x, "f32"), scale)
+
+    def anchor(
+        self, layer: Layer, x: Value, *, padded: bool = True, quantized: bool = False
+    ) -> Value:
         def weights(*shape: int) -> Value:
+            if quantized:
+                return self.dequantize(self.noise(shape, "i8"), 0.01 / layer.reduction_length)
             return self.noise(shape, layer.element, 1 / layer.reduction_length)
 
         if layer.op == "matmul":
@@ -258,6 +266,29 @@ def matmul_branches(f: Sketch, layer: Layer) -> list[Value]:
     return [f.concat(heads, 0)]
 
 
+# Precision
+
+
+def quantized_layer(f: Sketch, layer: Layer) -> list[Value]:
+    layer = replace(layer, element="f32", batch=1)
+    x = f.dequantize(f.input(layer.input_shape, "i8"), 0.02)
+    return [f.cast(f.mul(f.anchor(layer, x, quantized=True), 13.7), "i8")]
+
+
+def layer_to_round(f: Sketch, layer: Layer) -> list[Value]:
+    """Its channels fill whole blocks. Some become the wide, thin products of a decoder."""
+    inputs, outputs = -(-layer.inputs // _BLOCK) * _BLOCK, max(layer.outputs, _BLOCK)
+    layer = replace(layer, inputs=inputs, outputs=outputs, element="f32", batch=1)
+    if layer.op == "depthwise_conv2d":
+        layer = replace(layer, op="conv2d", kernel=(1, 1))
+    if f.maybe(0.3):
+        rows = f.random.choice((1, 1, 4, 32))
+        layer = Layer(
+            layer.network, "matmul", 1, rows, min(4 * inputs, 768), min(4 * outputs, 1024)
+        )
+    return [f.anchor(layer, f.source(layer))]
+
+
 Pattern = Callable[[Sketch, Layer], list[Value]]
 
 
@@ -266,6 +297,7 @@ class Family:
     pass_name: str
     patterns: dict[Pattern, int]
     """With how often each is drawn."""
+    options: dict[str, str] = field(default_factory=dict)
 
 
 FAMILIES = {
@@ -296,3 +328,16 @@ FAMILIES = {
         {elementwise_branches: 5, reduced_branches: 2, rearranged_branches: 2, matmul_branches: 2},
     ),
 }
+
+REWRITES = {
+    **{family: [rewrite] for family, rewrite in FAMILIES.items()},
+    "precision": [
+        Family("tensormorph-fold-quantization", {quantized_layer: 1}),
+        Family("tensormorph-lower-precision", {layer_to_round: 1}),
+        *(
+            Family("tensormorph-narrow-weights", {layer_to_round: 1}, {"weights": weights})
+            for weights in ("int8", "int4", "bf16")
+        ),
+    ],
+}
+"""Those of every family. A profile needs only the ones in FAMILIES."""

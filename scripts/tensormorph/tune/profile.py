@@ -14,7 +14,7 @@ from tensormorph.support import files
 from tensormorph.support.errors import TensorMorphError
 from tensormorph.tune import evaluation, training
 from tensormorph.tune.measurements import Measurement, Store
-from tensormorph.tune.patterns import FAMILIES
+from tensormorph.tune.patterns import FAMILIES, REWRITES
 from tensormorph.tune.training import Floats
 
 FORMAT = "tensormorph-profile"
@@ -67,8 +67,8 @@ def write(store: Store) -> dict[str, Any]:
             f"{store.path} has no timings to train on for these rewrites yet: {missing}. "
             "Run tensormorph tune again to measure more"
         )
-    predictions = {}
-    for family in FAMILIES:
+    predictions, families = {}, [family for family in REWRITES if family in seen]
+    for family in families:
         forest = training.train([each for each in trained_on if each.sample.family == family])
         files.write_text(folder / f"{family}.json", forest.save_raw("json").decode() + "\n")
         held_out = [
@@ -85,7 +85,7 @@ def write(store: Store) -> dict[str, Any]:
         "version": VERSION,
         **asdict(store.setup),
         "training_samples": len(trained_on),
-        "forests": {family: f"{family}.json" for family in FAMILIES},
+        "forests": {family: f"{family}.json" for family in families},
         "held_out": None,
     }
     if predictions:

@@ -12,10 +12,13 @@ from tensormorph.support import toolchain
 from tensormorph.tune import networks
 from tensormorph.tune.layers import Layer
 from tensormorph.tune.measurements import Sample
-from tensormorph.tune.patterns import FAMILIES, Sketch
+from tensormorph.tune.patterns import REWRITES, Family, Sketch
 
 # One batch for each entry, round and round. Families with a real trade-off come twice.
-ROTATION = ("fanout", "concat", "linear", "transpose", "padding", "activation", "fanout", "concat")
+ROTATION = (
+    *("fanout", "concat", "linear", "transpose", "padding", "activation"),
+    *("precision", "fanout", "concat", "precision"),
+)
 
 _CHEAP_REDUCTION = 32
 _USUAL_FLOPS, _MOST_FLOPS = 30e6, 500e6
@@ -30,6 +33,16 @@ class Rewritten:
     after: graph.Module
     samples: dict[str, Sample]
     feature_set: int
+    weights: str
+    """As the option that the user would have given, which also bears on the kernels."""
+
+
+def rewrite_of(batch: int) -> Family:
+    """A family's rewrites take turns."""
+    rounds, place = divmod(batch, len(ROTATION))
+    family = ROTATION[place]
+    turn = rounds * ROTATION.count(family) + ROTATION[:place].count(family)
+    return REWRITES[family][turn % len(REWRITES[family])]
 
 
 def _draw_layer(layers: Sequence[Layer], random: Random, *, cheap: bool) -> Layer:
@@ -74,7 +87,7 @@ class Sampler:
         else:
             layers = self.own_layers if self.own_layers and random.random() < 0.5 else self.training
         layer = _draw_layer(layers, random, cheap=family == "fanout" and random.random() < 0.5)
-        patterns = FAMILIES[family].patterns
+        patterns = rewrite_of(batch).patterns
         pattern = random.choices(list(patterns), list(patterns.values()))[0]
         sketch = Sketch(function, random)
         text = sketch.finish(*pattern(sketch, layer))
@@ -85,9 +98,10 @@ class Sampler:
         names = ["main"] if size == 1 else [f"sample{slot}" for slot in range(size)]
         drawn = {name: self._draw(batch, slot, name) for slot, name in enumerate(names)}
         source = "".join(text for text, _ in drawn.values())
-        family = ROTATION[batch % len(ROTATION)]
-        pass_name, report_path = FAMILIES[family].pass_name, folder / "report.json"
-        rewrite = toolchain.pass_with_options(pass_name, {"max-rewrites": 1, "report": report_path})
+        chosen, report_path = rewrite_of(batch), folder / "report.json"
+        rewrite = toolchain.pass_with_options(
+            chosen.pass_name, {**chosen.options, "max-rewrites": 1, "report": report_path}
+        )
         after = toolchain.run_pipeline(source, [rewrite], flags=graph.GENERIC_FORM).stdout
         samples = {
             decision.function: replace(drawn[decision.function][1], features=decision.features)
@@ -95,4 +109,5 @@ class Sampler:
             if decision.verdict == "applied"
         }
         feature_set = json.loads(report_path.read_bytes())["feature_set"]
-        return Rewritten(graph.load(source), graph.parse_generic(after), samples, feature_set)
+        modules = graph.load(source), graph.parse_generic(after)
+        return Rewritten(*modules, samples, feature_set, chosen.options.get("weights", "f32"))

@@ -50,10 +50,7 @@ class Search:
 
     def first_wrong_rewrite(self) -> str | None:
         """That rewrite, in words. None if the optimized graph is right."""
-        applied: dict[str, list[report.Decision]] = {}
-        for decision in report.optimize(self.model, self.options)[1]:
-            if decision.verdict == "applied":
-                applied.setdefault(decision.function, []).append(decision)
+        applied = report.applied_by_function(report.optimize(self.model, self.options)[1])
         total = max(map(len, applied.values()), default=0)
         after = functools.cache(self._after_rewrites)
         if total == 0 or after(total).matches:

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tensormorph import building, graph
 from tensormorph.graph.interface import Interface
 from tensormorph.importing import Source
-from tensormorph.support import progress
+from tensormorph.support import files, progress
 from tensormorph.support.errors import TensorMorphError
 from tensormorph.support.isolation import CrashError
-from tensormorph.verification import inputs, references
+from tensormorph.verification import inputs, references, rounding
 from tensormorph.verification.causes import Search
-from tensormorph.verification.comparison import QUANTIZING_TOLERANCE, compare, default_tolerance
+from tensormorph.verification.comparison import (
+    QUANTIZING_TOLERANCE,
+    compare,
+    default_tolerance,
+    rounding_tolerance,
+)
 from tensormorph.verification.execution import Arrays, run_apart
 from tensormorph.verification.outcome import Outcome
 from tensormorph.verification.planning import Trial
@@ -29,6 +35,7 @@ class Verifier:
         input_files: Sequence[Path] = (),
         tolerance: float | None = None,
         sources: Mapping[str, Source] | None = None,
+        options: building.Options | None = None,
     ) -> None:
         self.model, self.sources = model, sources or {}
         outline = graph.load(model, weights=False)
@@ -39,6 +46,7 @@ class Verifier:
             )
         self.quantizes = any(Interface.of(each).quantizes for each in self.functions.values())
         usual = max(default_tolerance(outline), QUANTIZING_TOLERANCE * self.quantizes)
+        usual = max(usual, rounding_tolerance(options or building.Options()))
         self.tolerance = usual if tolerance is None else tolerance
         given = {
             name: inputs.from_files(input_files, function.inputs, Interface.of(function).inputs)
@@ -109,8 +117,21 @@ class Verifier:
         verb = "Verified against" if outcome.matches else "FAILED to match"
         return f"{verb} {self.reference}{f' on {labels}' if labels else ''}: {standard}."
 
-    def find_cause(self, options: building.Options) -> str:
-        """Say whether the import, a rewrite or the kernels make the values differ."""
+    def rounding_errors(self, options: building.Options, inputs: str = "") -> str:
+        """Name the layers whose rounding matters most, on those inputs or else on the first."""
+        trial = next((each for each in self.trials if each.label == inputs), self.trials[0])
+        return rounding.largest_errors(self.model, options, trial)
+
+    def find_cause(self, options: building.Options, outcome: Outcome | None = None) -> str:
+        """Say whether rounding, the import, a rewrite or the kernels make the values differ."""
+        if options.rounds:
+            exact = replace(options, weights="f32", precision="f32")
+            with files.scratch_folder() as folder:
+                building.compile_library(self.model, folder / "exact.so", exact)
+                if not self.check(folder / "exact.so").matches:
+                    return self.find_cause(exact)
+            layers = self.rounding_errors(options, outcome.inputs if outcome else "")
+            return f"The model matches without {options.rounding}.\n{layers}"
         calls = [call for trial in self.trials for call in (*trial.earlier, trial.inputs)]
         search = Search(self.model, options, self.check, calls)
         if self.sources and search.import_differs():

@@ -1,5 +1,5 @@
 // RUN: not %pass(tensormorph-lower-kernels{target=sparc}) %s 2>&1 | FileCheck %s --check-prefix=TARGET
-// TARGET: unknown target 'sparc': choose host, avx512vnni, avx512, avxvnni, avx2, sse2, neon or scalar
+// TARGET: unknown target 'sparc': choose host, avx512bf16, avx512vnni, avx512, avxvnni, avx2, sse2, neoni8mm, neondot, neon or scalar
 
 // RUN: not %pass(tensormorph-to-llvm{threads=0}) %s 2>&1 | FileCheck %s --check-prefix=THREADS
 // THREADS: threads must be between 1 and 1024, not 0

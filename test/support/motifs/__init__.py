@@ -4,7 +4,7 @@ A motif takes the graph and a value and returns the value to build on. A new rul
 makes it fire: the random-graph test fails while any rule never does.
 """
 
-from support.motifs import algebra, concats, layers, transposes
+from support.motifs import algebra, concats, layers, precision, transposes
 from support.random_graph import RandomGraph, Style
 
 EVERYTHING = Style()
@@ -29,6 +29,7 @@ MOTIFS = (
     algebra.upstream_op,
     concats.concat_of_anchors,
     concats.nested_concats,
+    *[precision.quantized_layer] * 2,
     transposes.channel_shuffle,
     transposes.flatten_and_multiply,
     transposes.flatten_and_reduce,

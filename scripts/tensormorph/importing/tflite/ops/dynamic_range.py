@@ -28,7 +28,9 @@ def to_own_range(x: Tensor, axes: Sequence[int], asymmetric: bool) -> tuple[Tens
 
 def of_each_image(x: Tensor, asymmetric: bool) -> tuple[Tensor, Tensor, Tensor]:
     """As one long row, which reduces faster than a few channels at a time."""
-    steps, *ranges = to_own_range(x.reshape(x.shape[0], sizes.product(x.shape[1:])), [1], asymmetric)
+    steps, *ranges = to_own_range(
+        x.reshape(x.shape[0], sizes.product(x.shape[1:])), [1], asymmetric
+    )
     scale, zero = (y.reshape(y.shape[0], *[1] * (x.rank - 1)) if y.rank else y for y in ranges)
     return steps.reshape(*x.shape), scale, zero
 
