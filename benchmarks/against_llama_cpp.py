@@ -26,6 +26,7 @@ from scipy.special import log_softmax
 from transformers.integrations.executorch import TorchExportableModuleWithStaticCache
 
 import tensormorph
+from tensormorph.bench import results
 from tensormorph.graph import Array
 
 PROMPT, STEPS, CACHE_LENGTH = 128, 64, 256
@@ -134,15 +135,22 @@ def compare(weights: str, arguments: argparse.Namespace, scratch: Path) -> None:
     write_gguf(arguments, FORMATS[weights], file)
     feeds = {"TensorMorph": (ours(library), library), "llama.cpp": (theirs(file), file)}
     rounds = [[generate(feed, text) for feed, _ in feeds.values()] for text in texts]
+    entries: dict[str, list[results.Entry]] = {"prompt": [], "decoding": []}
     for (name, (_, path)), runs in zip(feeds.items(), zip(*rounds, strict=True), strict=True):
         logits, prompt, steps = zip(*runs, strict=True)
+        error = divergence(expected, np.stack(logits))
         print(
             f"  {name:<12} prompt {PROMPT / statistics.median(prompt):5.0f} tokens/s   decoding "
             f"{STEPS / statistics.median(steps):5.1f} tokens/s   KL divergence "
-            f"{divergence(expected, np.stack(logits)):.5f}   {path.stat().st_size / 1e6:.1f} MB"
+            f"{error:.5f}   {path.stat().st_size / 1e6:.1f} MB"
         )
-    prompt, steps = (statistics.median(b[i] / a[i] for a, b in rounds) for i in (1, 2))
-    print(f"  prompt {prompt:#.3g}x, decoding {steps:#.3g}x", flush=True)
+        for phase, seconds in zip(entries.values(), (prompt, steps), strict=True):
+            phase.append(results.Entry(name.lower(), 1, list(seconds), error, True))
+    gains = [statistics.median(b[i] / a[i] for a, b in rounds) for i in (1, 2)]
+    print("  prompt {:#.3g}x, decoding {:#.3g}x".format(*gains), flush=True)
+    for phase_name, phase in entries.items():
+        title = f"{arguments.model.rpartition('/')[2]} {phase_name}, {weights}"
+        ratios.save(arguments.json, title, "narrow weights", phase)
 
 
 def main() -> None:
@@ -151,6 +159,7 @@ def main() -> None:
     add("--source", type=Path, required=True, help="the folder with convert_hf_to_gguf.py")
     add("--model", default="HuggingFaceTB/SmolLM2-135M", help="(default: %(default)s)")
     add("--cache", type=Path, help="a folder that keeps the libraries and the GGUF files")
+    add("--json", type=Path, help="a file of results to add to")
     ratios.run(parser, {name: functools.partial(compare, name) for name in FORMATS})
 
 

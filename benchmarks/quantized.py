@@ -15,7 +15,7 @@ from huggingface_hub import hf_hub_download
 from onnxruntime import quantization
 
 import tensormorph
-from tensormorph.bench import networks, peers_in_int8, rivals
+from tensormorph.bench import networks, peers_in_int8, results, rivals, timing
 from tensormorph.graph import Array
 
 SAMPLES = 8
@@ -64,9 +64,9 @@ def dynamic_files(folder: Path) -> tuple[Path, Path]:
     return plain, quantized
 
 
-def report(what: str, calls: Mapping[str, Any], errors: list[float], rounds: int) -> float:
-    ratio = ratios.race(what, calls, rounds)
-    print("    error from f32:", ", ".join(map("{} {:.4f}".format, calls, errors)), flush=True)
+def report(what: str, times: Mapping[str, timing.Timing], errors: list[float]) -> float:
+    ratio = ratios.show(what, times)
+    print("    error from f32:", ", ".join(map("{} {:.4f}".format, times, errors)), flush=True)
     return ratio
 
 
@@ -84,7 +84,11 @@ def onnx(arguments: argparse.Namespace, scratch: Path) -> None:
         errors = [
             error_of(run, run_onnx(plain), samples) for run in (ours.run, run_onnx(quantized))
         ]
-        found.append(report(name, calls, errors, arguments.rounds))
+        times = timing.interleaved(calls, min_rounds=arguments.rounds)
+        found.append(report(name, times, errors))
+        rows = zip((results.OURS, "onnxruntime-int8"), times.values(), errors, strict=True)
+        entries = [results.Entry(who, 1, [each.median], error, True) for who, each, error in rows]
+        ratios.save(arguments.json, name, "ONNX int8 files", entries)
     print(f"  geometric mean {statistics.geometric_mean(found):#.3g}x")
 
 
@@ -111,13 +115,14 @@ def pt2e(arguments: argparse.Namespace, scratch: Path) -> None:
     }
     calls = {name: function.bind(samples[0]) for name, function in functions.items()}
     errors = [error_of(each.run, run_onnx(plain), samples) for each in functions.values()]
-    report("ResNet-18", calls, errors, arguments.rounds)
+    report("ResNet-18", timing.interleaved(calls, min_rounds=arguments.rounds), errors)
 
 
 def main() -> None:
     logging.disable(logging.WARNING)  # The quantizer's advice.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the quantized files")
+    parser.add_argument("--json", type=Path, help="a file of results to add to")
     ratios.run(parser, {"onnx": onnx, "pt2e": pt2e})
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from tensormorph.bench import machine, timing
+from tensormorph.bench import machine, results, timing
 from tensormorph.graph import Array
 from tensormorph.support import files
 from tensormorph.verification import comparison
@@ -30,9 +30,21 @@ def pytorch_outputs(module: torch.nn.Module, inputs: Sequence[Array]) -> list[Ar
     return [x.numpy() for x in (outputs if isinstance(outputs, tuple) else [outputs])]
 
 
+def save(path: Path | None, name: str, rounding: str, entries: list[results.Entry]) -> None:
+    """Add one comparison to a file that `tensormorph bench --results` reads."""
+    if path:
+        run = results.read(path) if path.exists() else results.Results(machine.measure(), {})
+        new = results.NetworkResult(name, True, 0, 0, 0, 0, entries, rounding=rounding)
+        run.networks = [*(each for each in run.networks if each.title != new.title), new]
+        files.write_text(path, run.to_json())
+
+
 def race(what: str, calls: Mapping[str, Callable[[], object]], rounds: int) -> float:
-    """Print and give the second call's time over the first's: the median of the rounds' ratios."""
-    times = timing.interleaved(calls, min_rounds=rounds)
+    return show(what, timing.interleaved(calls, min_rounds=rounds))
+
+
+def show(what: str, times: Mapping[str, timing.Timing]) -> float:
+    """Print and give the second time over the first: the median of the rounds' ratios."""
     first, second = times.values()
     ratio = statistics.median(b / a for a, b in zip(first.samples, second.samples, strict=True))
     cells = [f"{name} {timing.format_seconds(each.median):>8}" for name, each in times.items()]

@@ -104,6 +104,8 @@ static bool planElementwise(Matcher *matcher, Sink *sink) {
   }
   if (mayBroadcastDynamically(sink))
     return refuse(matcher, "a dynamic size may broadcast in one branch and not in another");
+  if (sink->kind == OpTable && !shapesEqual(&sink->joins[0].tensor.shape, &sink->result.shape))
+    return refuse(matcher, "a table's result may know no size that its input does not");
   if (sink->kind == OpRescale && opFlag(sink->first, "per_channel") &&
       sink->axis == sink->result.shape.rank - 1)
     for (int vector = 0; vector < 2; vector++) // the multipliers, then the shifts

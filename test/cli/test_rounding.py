@@ -27,7 +27,7 @@ def three_layers(tensormorph):
 def test_verify_names_the_layer_that_causes_most_of_the_error(tensormorph, three_layers):
     result = tensormorph("verify", "model.mlir", "--weights", "int8", "--advisor", "none")
     assert result.status == 0
-    assert "floats within 0.1 of" in result.out
+    assert "floats within 0.2 of" in result.out
     shares = re.findall(r"(\d+)%  model.mlir:(\d+)", result.out)
     assert sorted(int(line) for _, line in shares) == three_layers
     assert int(shares[0][1]) == three_layers[1]

@@ -1,6 +1,8 @@
 """Quantized models match their framework, and their products run on integers."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ def products_of(model, inputs, folder):
     outcome = Verifier(imported.tosa, sources=imported.sources).check(folder / "model.so")
     assert outcome.matches, str(outcome)
     (function,) = json.loads(options.kernel_report.read_text())["functions"]
-    assert not function["stock_ops"]
+    assert all(op["work"] <= 2 for op in function["scalar_ops"])  # A range is worked out in f64.
     return [each["schedule"] for each in function["kernels"] if "tiles of" in each["schedule"]]
 
 
@@ -66,6 +68,7 @@ def test_pt2e(torch, as_module, tmp_path, ranges):
 
     ops = torch.ops.quantized_decomposed
     weights, scales = torch.randint(-127, 128, (12, 40), dtype=torch.int8), torch.rand(12) / 99
+    filters = torch.randint(-127, 128, (12, 5, 1, 1), dtype=torch.int8)
 
     def forward(x):
         steps, byte = (0.03, 120), (0, 255, torch.uint8)
@@ -74,20 +77,33 @@ def test_pt2e(torch, as_module, tmp_path, ranges):
         x = ops.dequantize_per_tensor(ops.quantize_per_tensor(x, *steps, *byte), *steps, *byte)
         zeros = torch.zeros(12, dtype=torch.int64)
         wide = ops.dequantize_per_channel(weights, scales, zeros, 0, -127, 127, torch.int8)
-        return torch.nn.functional.linear(x, wide, scales).relu()
+        if ranges != "static":
+            return torch.nn.functional.linear(x, wide, scales).relu()
+        wide = ops.dequantize_per_channel(filters, scales.double(), zeros, 0, -127, 127, torch.int8)
+        return torch.nn.functional.conv2d(x.view(1, 5, 5, 8), wide, scales).relu()
 
     schedules = products_of(as_module(forward), [normal(5, 40)], tmp_path)
-    assert len(schedules) == 1
-    assert in_integers(schedules) or ranges != "static"
+    assert in_integers(schedules) == len(schedules) == 1
 
 
-@pytest.mark.parametrize("scales", [1, 8])
+def test_a_saved_pt2e_program_loads_in_a_fresh_process(torch, as_module, tmp_path):
+    import torch.ao.quantization.fx._decomposed
+
+    dequantize = torch.ops.quantized_decomposed.dequantize_per_tensor
+    module = as_module(lambda x: dequantize(x, 0.5, 3, -128, 127, torch.int8))
+    program = torch.export.export(module, (torch.ones(4, dtype=torch.int8),))
+    torch.export.save(program, tmp_path / "m.pt2")
+    command = [sys.executable, "-m", "tensormorph", "import", tmp_path / "m.pt2"]
+    assert "tosa.mul" in subprocess.check_output(command, text=True)
+
+
+@pytest.mark.parametrize("scales", [[0.01], [0.01] * 8, [0.01, 0.02] * 4])
 def test_a_dynamic_range_convolution(tmp_path, scales):
     from support.tflite_files import File
 
     g = File().graph()
     x = g.tensor(np.float32, [2, 7, 6, 4])
-    weights = g.constant(np.int8(40 * normal(8, 3, 3, 4).clip(-3, 3)), [0.01] * scales, 0, 0)
+    weights = g.constant(np.int8(40 * normal(8, 3, 3, 4).clip(-3, 3)), scales, 0, 0)
     result, strides = g.tensor(np.float32, [2, 7, 6, 8]), {"strideH": 1, "strideW": 1}
     y = g.op("CONV_2D", [x, weights, g.constant(normal(8))], result, "Conv2D", **strides)
     g.record.inputs = [x]

@@ -46,7 +46,7 @@ def network():
     x = g.input((1, 48, 48, 32))
     for _ in range(2):
         x = g.add(g.conv(g.clamp(g.conv(x, 32, 3, pad=(1,) * 4), 0, 6), 32, 3, pad=(1,) * 4), x)
-        x = g.cast(g.cast(x, "bf16"), "f32")
+        x = g.cast(g.unary("abs", g.cast(x, "bf16")), "f32")
     return g.finish(g.conv(x, 8))
 
 
@@ -78,11 +78,11 @@ def test_the_workspace_is_little_more_than_the_live_tensors(tmp_path):
     lowering = toolchain.pass_with_options("tensormorph-to-llvm", {"kernel-report": report})
     toolchain.run_pipeline(network(), [lowering])
     (function,) = json.loads(report.read_text())["functions"]
-    assert function["peak_live_bytes"] == 3 * 48 * 48 * 32 * 4
+    assert function["peak_live_bytes"] == 48 * 48 * 32 * (4 + 4 + 2)
     assert (
         function["peak_live_bytes"] <= function["arena_bytes"] <= 1.25 * function["peak_live_bytes"]
     )
-    assert function["stock_ops"] == ["tosa.cast"] * 4
+    assert function["stock_ops"] == ["tosa.abs"] * 2
 
 
 class OwnPipelineCheck(CompiledCheck):

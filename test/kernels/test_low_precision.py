@@ -138,8 +138,8 @@ def extreme_bytes():
     shapes = [(1, 7, 96), (1, 12, 12, 32), (1, 12, 12, 32)]
     x, image, flat = (g.input(shape, "i8") for shape in shapes)
     outputs = [g.matmul(x, w, (-128, 0)) for w in (weights, g.rng.choice(ends, weights.shape))]
-    for source, filters in ((image, g.rng.choice(ends, (32, 3, 3, 32))), (flat, [[[[-128]]]])):
-        filters = np.broadcast_to(filters, (32, 3, 3, 32))
+    for source, taps in ((image, g.rng.choice(ends, (32, 3, 3, 32))), (flat, [[[[-128]]]])):
+        filters = np.broadcast_to(taps, (32, 3, 3, 32))
         layer = {"pad": SAME, "stride": (1, 1), "zero_points": (-128, 0)}
         outputs.append(g.convolution("conv2d", source, filters, [0], **layer))
     inputs = [g.rng.choice(ends, shapes[0], p=(0.1, 0.9)), g.rng.choice(ends, shapes[1])]

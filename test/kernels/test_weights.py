@@ -137,7 +137,7 @@ def scaled_differently_in_each_step(g, steps):
 
 def test_a_weight_is_not_stored_for_each_way_of_scaling_it(tmp_path):
     _, stored = lower(sample(scaled_differently_in_each_step, 30).text, tmp_path)
-    assert stored == 2 * MATRIX_BYTES
+    assert stored == MATRIX_BYTES + MATRIX_BYTES // 4 + 4 * SIDE  # In f32, and as scaled bytes.
 
 
 # Weights behind casts

@@ -214,9 +214,9 @@ def measure(case: Case, settings: Settings) -> NetworkResult:
     others, skipped = load_rivals(case, inputs, settings)
     runners |= others
     result.skipped |= skipped
-    usual = comparison.default_tolerance(case.outline)
+    usual = comparison.tolerance_for(case.outline)
     tolerances = {
-        OURS: max(usual, comparison.rounding_tolerance(settings.options)),
+        OURS: comparison.tolerance_for(case.outline, settings.options),
         **dict.fromkeys(ROUNDING_PEERS, math.inf),
     }
     # No progress step: its spinner would compete for the cores.

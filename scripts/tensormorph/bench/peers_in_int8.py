@@ -9,13 +9,13 @@ from tensormorph.importing.extras import require
 
 
 def quantize_statically(model: Path, output: Path, samples: Sequence[Sequence[Array]]) -> None:
-    """To QDQ form, with the quantizer's default types and a scale for each output channel."""
+    """To QDQ form, with unsigned activations, which it runs fastest, and a scale for each output."""
     graph = require("onnx", "bench").load(model).graph
     feeds = iter([{port.name: x for port, x in zip(graph.input, s, strict=False)} for s in samples])
     reader = SimpleNamespace(get_next=lambda: next(feeds, None))
-    require("onnxruntime.quantization", "bench").quantize_static(
-        model, output, reader, per_channel=True
-    )
+    tools = require("onnxruntime.quantization", "bench")
+    unsigned = tools.QuantType.QUInt8
+    tools.quantize_static(model, output, reader, per_channel=True, activation_type=unsigned)
 
 
 def quantize(model: Path, output: Path, inputs: Sequence[Array]) -> None:

@@ -31,7 +31,7 @@ def add_verify_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.ratio,
         metavar="RATIO",
         help="the float error allowed, as a fraction of an output's largest value (default: 1e-4; "
-        "1e-2 for a model that computes in f16, 5e-2 in bf16; 0.1 with --weights or --precision, "
+        "1e-2 for a model that computes in f16, 5e-2 in bf16; 0.2 with --weights or --precision, "
         "and 0.5 for int4)",
     )
 

@@ -47,7 +47,7 @@ TARGETS = {
     "neondot": _arm("-march=armv8.2-a+dotprod", "asimddp"),
     "neoni8mm": _arm("-march=armv8.2-a+dotprod+i8mm+bf16", "asimddp", "i8mm", "bf16"),
     # A loop of a few instructions runs at half speed if it straddles two cache lines.
-    "scalar": Target(("-march=native", "-fno-vectorize", "-fno-slp-vectorize", "-falign-loops=64")),
+    "scalar": Target(("-fno-vectorize", "-fno-slp-vectorize", "-falign-loops=64")),
 }
 
 

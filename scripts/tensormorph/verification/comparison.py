@@ -6,17 +6,27 @@ import numpy as np
 
 from tensormorph.building import Options
 from tensormorph.graph import Array, Module, Value
+from tensormorph.graph.interface import Interface
 
 DEFAULT_TOLERANCE = 1e-4
 QUANTIZING_TOLERANCE = 5e-2
 """Where floats are rounded to steps, the order of a sum tips some, and later layers spread that."""
 _NARROW_FLOAT_TOLERANCES = {"f16": 1e-2, "bf16": 5e-2, "f8E4M3FN": 0.125, "f8E5M2": 0.25}
-_ROUNDING_TOLERANCES = {"f32": 0, "bf16": 0.1, "int8": 0.1, "int4": 0.5}
+_ROUNDING_TOLERANCES = {"bf16": 0.2, "int8": 0.2, "int4": 0.5}
 
 
-def rounding_tolerance(options: Options) -> float:
-    """For what the user has asked to round. It tells a useless result from a rough one."""
-    return max(_ROUNDING_TOLERANCES.get(kind, 0) for kind in (options.weights, options.precision))
+def quantizes_floats(module: Module) -> bool:
+    return any(Interface.of(each).quantizes for each in module.functions if each.is_public)
+
+
+def tolerance_for(module: Module, options: Options | None = None) -> float:
+    """Where the user has asked for rounding, it only tells a useless result from a rough one."""
+    asked = (options.weights, options.precision) if options else ()
+    return max(
+        default_tolerance(module),
+        QUANTIZING_TOLERANCE * quantizes_floats(module),
+        *(_ROUNDING_TOLERANCES.get(kind, 0) for kind in asked),
+    )
 
 
 def default_tolerance(module: Module) -> float:

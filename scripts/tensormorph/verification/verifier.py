@@ -13,12 +13,7 @@ from tensormorph.support.errors import TensorMorphError
 from tensormorph.support.isolation import CrashError
 from tensormorph.verification import inputs, references, rounding
 from tensormorph.verification.causes import Search
-from tensormorph.verification.comparison import (
-    QUANTIZING_TOLERANCE,
-    compare,
-    default_tolerance,
-    rounding_tolerance,
-)
+from tensormorph.verification.comparison import compare, quantizes_floats, tolerance_for
 from tensormorph.verification.execution import Arrays, run_apart
 from tensormorph.verification.outcome import Outcome
 from tensormorph.verification.planning import Trial
@@ -44,10 +39,8 @@ class Verifier:
             raise TensorMorphError(
                 f"say with --function which one the inputs are for: {', '.join(self.functions)}"
             )
-        self.quantizes = any(Interface.of(each).quantizes for each in self.functions.values())
-        usual = max(default_tolerance(outline), QUANTIZING_TOLERANCE * self.quantizes)
-        usual = max(usual, rounding_tolerance(options or building.Options()))
-        self.tolerance = usual if tolerance is None else tolerance
+        self.quantizes = quantizes_floats(outline)
+        self.tolerance = tolerance_for(outline, options) if tolerance is None else tolerance
         given = {
             name: inputs.from_files(input_files, function.inputs, Interface.of(function).inputs)
             for name, function in self.functions.items()

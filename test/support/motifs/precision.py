@@ -16,6 +16,11 @@ def dequantized(g, x, scale, zero):
     return g.mul(g.sub(g.cast(x, "f32"), zero), scale)
 
 
+def dequantized_live(g, x, zero, scale):
+    x = g.sub(g.cast(x, "i32"), zero) if g.chance(0.7) else x
+    return g.mul(g.cast(x, "f32"), g.mul(scale, 1e-3))
+
+
 def quantized(g, x, scale):
     x, zero = g.mul(x, 1 / scale), g.between(-128, 127)
     return g.cast(g.add(g.op("math.roundeven", [x], x.type) if g.chance(0.5) else x, zero), "i8")
@@ -32,6 +37,9 @@ def quantized_layer(g, x):
     steps = g.data.uniform(0.001, 0.002, g.pick(1, outputs))
     depth, zero = x.type.shape[3], g.pick(0, 0, g.between(-9, 9))
     if g.chance(0.3):
+        if g.chance(0.4):
+            live = [g.cast(g.input([1] * 4, "i8"), element) for element in ("i32", "f32")]
+            x = dequantized_live(g, g.input(x.type.shape, "i8"), *live)
         x = g.reshape(x, [1, x.type.size // depth, depth])
         y = g.matmul(x, dequantized(g, g.weights([1, depth, outputs], "i8"), steps, zero))
     else:

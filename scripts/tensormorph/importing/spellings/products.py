@@ -179,7 +179,7 @@ def convolution(
 def convolution_about(
     x: Tensor, zero: Tensor, weights: Array, weight_zero: int, layout: Windows, groups: int = 1
 ) -> Tensor:
-    """Of i8, with a zero point that is computed. TOSA wants a constant one, so it comes off later."""
+    """Of i8, with a computed zero point. TOSA wants a constant one, so it comes off later."""
     if any(w.before != 0 or w.after != 0 for w in layout):
         amounts = [(0, 0), *((w.before, w.after) for w in layout), (0, 0)]
         x = movement.pad(x ^ zero, amounts) ^ zero

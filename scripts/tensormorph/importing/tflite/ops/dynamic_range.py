@@ -36,8 +36,8 @@ def of_each_image(x: Tensor, asymmetric: bool) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def convolution(x: Tensor, weights: Array, scales: Array, layout: Windows) -> Tensor:
-    """LiteRT gives the input a zero point only if the weights have a scale for each output."""
-    asymmetric, filters = len(scales) > 1, weights.view(I8)
+    """LiteRT gives the input a zero point only if the weights' scales differ."""
+    asymmetric, filters = len(set(scales)) > 1, weights.view(I8)
     steps, scale, zero = of_each_image(x, asymmetric)
     groups = x.shape[-1] // weights.shape[-1]
     if asymmetric:
