@@ -1,5 +1,6 @@
 #include "plugin/kernels/emit/elementwise.h"
 
+#include "plugin/ir/uses.h"
 #include "plugin/kernels/emit/approximate.h"
 #include "plugin/kernels/emit/halves.h"
 #include "plugin/kernels/emit/rescale.h"
@@ -99,8 +100,12 @@ static MlirValue emitSelect(Emitter *e, const Operation *op, const MlirValue *x)
 // The largest i32 is no float, so it is put in after the conversion.
 static MlirValue roundToInteger(Emitter *e, MlirValue x, Element to) {
   double limit = ldexp(1, (8 * elementBytes(to)) - 1);
-  MlirValue bounded = clampTo(e, x, -limit, to == ElementI32 ? limit - 128 : limit - 1, true);
-  MlirValue result = convert(e, "arith.fptosi", unary(e, "math.roundeven", bounded), ElementI32);
+  // The conversion itself truncates.
+  bool truncated = opIs(definingOp(x), "math.trunc");
+  MlirValue bounded = clampTo(e, truncated ? opOperand(definingOp(x), 0) : x, -limit,
+                              to == ElementI32 ? limit - 128 : limit - 1, true);
+  MlirValue result = convert(e, "arith.fptosi",
+                             truncated ? bounded : unary(e, "math.roundeven", bounded), ElementI32);
   if (to != ElementI32)
     return resizeInteger(e, result, to);
   MlirValue over = compareReals(e, RealAtLeast, x, splatLike(e, x, limit));

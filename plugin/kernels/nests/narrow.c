@@ -60,7 +60,7 @@ static void addIntegerBlock(Emitter *e, const ProductSchedule *s, const Tile *pa
   for (int i = 0; i < part->rows * part->vectors; i++)
     integers[i] = splat(e, ElementI32, lanes, 0);
   accumulateTile(e, part, integers);
-  MlirValue scales[MaxTileVectors];
+  MlirValue scales[MaxTileVectors] = {0};
   for (int v = 0; s->narrow.scales.buffer && v < part->vectors; v++)
     scales[v] = scalesOf(e, &s->narrow, firstColumn, part->columns, part->block, v);
   for (int i = 0; i < part->rows * part->vectors; i++) {

@@ -87,7 +87,8 @@ static void reduceRows(Emitter *e, const Reduction *r) {
     for (int v = 0; v < vectorsIn(e, p.size); v++) {
       Position position = vectorAt(e, (Position){row.index, p.start, r->length, 0}, p.size, v);
       MlirValue value = takeInput(e, r, position, position.column, 1);
-      sums[v] = combine(e, r, sums[v], fillLanes(e, value, position, blank));
+      // This way round, the test for NaN need not wait for the last step.
+      sums[v] = combine(e, r, fillLanes(e, value, position, blank), sums[v]);
     }
   }
   MlirValue total = sums[0];

@@ -5,6 +5,8 @@
 #include "plugin/rules/common/matcher.h"
 
 // A tensor that varies along one axis at most.
+#include <assert.h>
+
 typedef struct {
   int axis; // NoAxis if it is uniform
   int64_t count;
@@ -15,6 +17,7 @@ bool channelsOf(Arena *arena, MlirValue value, Channels *channels);
 Channels uniformChannels(Arena *arena, double value);
 
 static inline double channelAt(const Channels *channels, int64_t index) {
+  assert(channels->values);
   return channels->values[channels->count > 1 ? index : 0];
 }
 

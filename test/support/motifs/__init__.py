@@ -30,6 +30,7 @@ MOTIFS = (
     concats.concat_of_anchors,
     concats.nested_concats,
     *[precision.quantized_layer] * 2,
+    precision.quantized_sum,
     transposes.channel_shuffle,
     transposes.flatten_and_multiply,
     transposes.flatten_and_reduce,

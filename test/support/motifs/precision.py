@@ -52,6 +52,29 @@ def quantized_layer(g, x):
     return quantized(g, y, g.rng.uniform(0.01, 0.05))
 
 
+def rescaled(g, x, scale, element, zeros=(0, 0)):
+    fraction, exponent = np.frexp(scale)
+    numbers = int(fraction * 2**31), 31 - exponent, *zeros
+    types = "i32", "i8", x.type.element, element
+    flags = dict.fromkeys(("per_channel", "input_unsigned", "output_unsigned"), "false")
+    flags |= {"scale32": "true", "rounding_mode": "#tosa.rounding_mode<DOUBLE_ROUND>"}
+    operands = [x, *(g.const([n], kind) for n, kind in zip(numbers, types, strict=True))]
+    return g.op("rescale", operands, Type.tensor(x.type.shape, element), flags)
+
+
+def quantized_sum(g, x, count=4):
+    """As TFLite adds bytes, on every pair of that many different ones."""
+    scales, terms = [g.rng.uniform(0.01, 0.1) for _ in range(3)], []
+    for shape, scale in zip(([count, 1], [1, count]), scales, strict=False):
+        term = g.input(shape, "i8")
+        g.arrays[-1] = g.data.choice(256, shape, replace=False) - 128
+        term = rescaled(g, term, 2**20, "i32", (g.between(-128, 127), 0))
+        terms.append(rescaled(g, term, scale / 2 / max(scales[:2]), "i32"))
+    total, scale = g.pick(g.add, g.sub)(*terms), 2 * max(scales[:2]) / 2**20 / scales[2]
+    g.outputs.append(rescaled(g, total, scale, "i8", (0, g.between(-128, 127))))
+    return x
+
+
 def in_blocks(g, shape, axis, low, high):
     """Whole numbers times a power of two for each block, whose first number is the lowest."""
     shape = [*shape[:axis], *shape[axis + 1 :], shape[axis]]
