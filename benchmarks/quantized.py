@@ -1,4 +1,4 @@
-"""Times quantized models against the runtime that each was quantized for."""
+"""Times quantized models against the runtime that each was quantized for, and bf16 against f32."""
 
 import argparse
 import copy
@@ -8,14 +8,17 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import flatbuffers
 import numpy as np
 import ratios
 import torch
+from ai_edge_litert import schema_py_generated as schema
 from huggingface_hub import hf_hub_download
 from onnxruntime import quantization
 
 import tensormorph
-from tensormorph.bench import networks, peers_in_int8, results, rivals, timing
+from tensormorph import building
+from tensormorph.bench import measure, networks, peers_in_int8, results, rivals, suite, timing
 from tensormorph.graph import Array
 
 SAMPLES = 8
@@ -118,12 +121,64 @@ def pt2e(arguments: argparse.Namespace, scratch: Path) -> None:
     report("ResNet-18", timing.interleaved(calls, min_rounds=arguments.rounds), errors)
 
 
+def with_signature(model: Path) -> bytearray:
+    """The quantizer calibrates only a file that has one."""
+    content = schema.ModelT.InitFromPackedBuf(model.read_bytes(), 0)
+    ends = content.subgraphs[0].inputs, content.subgraphs[0].outputs
+    inputs, outputs = ([schema.TensorMapT("x", int(each[0]))] for each in ends)
+    content.signatureDefs = [schema.SignatureDefT(inputs, outputs, "main", 0)]
+    builder = flatbuffers.Builder(0)
+    builder.Finish(content.Pack(builder), file_identifier=b"TFL3")
+    return bytearray(builder.Output())
+
+
+def tflite_files(tiny: Path, folder: Path) -> list[Path]:
+    """The published int8 files, and the float ones as Google's quantizer leaves them."""
+    from ai_edge_quantizer import quantizer, recipe
+
+    found = [suite.find_tiny(name, tiny) for name in ("tiny-kws-int8", "tiny-vww-int8")]
+    pixels = np.random.default_rng(0).uniform(0, 255, (SAMPLES, 1, 32, 32, 3)).astype("f4")
+    for name, form in (("resnet8", "int8"), ("resnet8", "dynamic"), ("vww", "dynamic")):
+        tool = quantizer.Quantizer(with_signature(suite.find_tiny(f"tiny-{name}-f32", tiny)))
+        is_static = form == "int8"
+        steps = recipe.static_wi8_ai8() if is_static else recipe.dynamic_wi8_afp32()
+        tool.load_quantization_recipe(steps)
+        ranges = tool.calibrate({"main": [{"x": x} for x in pixels]}) if is_static else None
+        found.append(folder / f"tiny-{name}-{form}.tflite")
+        tool.quantize(ranges).export_model(str(found[-1]))
+    return found
+
+
+def tflite(arguments: argparse.Namespace, scratch: Path) -> None:
+    """Needs the package ai-edge-quantizer."""
+    if not arguments.tiny:
+        raise SystemExit("the part tflite needs --tiny")
+    settings = measure.Settings(building.Options(), ["litert"], (1, 2), arguments.rounds, False)
+    for file in tflite_files(arguments.tiny, scratch):
+        found = measure.measure(suite.from_file(file.stem, file, scratch), settings)
+        for threads in settings.threads:
+            own = [each for each in found.entries if each.threads == threads]
+            times = {each.contender: timing.Timing(tuple(each.samples)) for each in own}
+            ratios.show(f"{file.stem}, threads: {threads}", times)
+        ratios.save(arguments.json, file.stem, "TFLite int8 files", found.entries)
+
+
+def without_bf16(arguments: argparse.Namespace, _: Path) -> None:
+    """What `--precision bf16` costs on a target that lacks the instruction."""
+    for name in ("resnet18", "resnet50", "mobilenetv2", "bert", "distilbert-16"):
+        case = suite.named(name, suite.default_cache(), None)
+        options = {kind: building.Options("avx2", precision=kind) for kind in ("bf16", "f32")}
+        calls = {k: building.load(case.tosa, each).bind(case.inputs()) for k, each in options.items()}
+        ratios.race(name, calls, arguments.rounds)
+
+
 def main() -> None:
     logging.disable(logging.WARNING)  # The quantizer's advice.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the quantized files")
+    parser.add_argument("--tiny", type=Path, help="where the MLPerf Tiny models are")
     parser.add_argument("--json", type=Path, help="a file of results to add to")
-    ratios.run(parser, {"onnx": onnx, "pt2e": pt2e})
+    ratios.run(parser, {"onnx": onnx, "pt2e": pt2e, "tflite": tflite, "without-bf16": without_bf16})
 
 
 if __name__ == "__main__":

@@ -222,7 +222,7 @@ def from_file(
     return case
 
 
-def _find_tiny(name: str, folder: Path | None) -> Path:
+def find_tiny(name: str, folder: Path | None) -> Path:
     names = f"{name}.tflite", f"{TINY[name]}.tflite", f"{name}.mlir"
     if folder is None:
         raise TensorMorphError(f"{name} needs --tiny FOLDER, with the MLPerf Tiny models in it")
@@ -243,7 +243,7 @@ def named(name: str, cache: Path, tiny_folder: Path | None) -> Case:
         return importing.load(built.module, built.inputs, workdir=folder)
 
     if name in TINY:
-        return from_file(name, _find_tiny(name, tiny_folder), cache)
+        return from_file(name, find_tiny(name, tiny_folder), cache)
     if name == CHAIN:
         return Case(name, _imported(name, cache, [depthwise_chain()], load_chain), "mlir")
     modules = ["networks.py", *["outside.py"] * (name in OUTSIDE)]
