@@ -36,6 +36,10 @@ static const OptionSpec runtimeOption = {
     "link-runtime", OptionBool, "false",
     "leave tensormorph.state and tensormorph.exhausted to the linker"};
 
+static const OptionSpec forkOption = {
+    "link-threads", OptionBool, "false",
+    "share kernels through tensormorph.fork, which is left to the linker, and not through OpenMP"};
+
 static bool readSettings(const PassInstance *pass, MlirContext context, Settings *settings) {
   MlirLocation nowhere = mlirLocationUnknownGet(context);
   const char *target = optionText(pass, &targetOption);
@@ -52,7 +56,11 @@ static bool readSettings(const PassInstance *pass, MlirContext context, Settings
     return fail(nowhere, "max-constant-growth: %g is not a factor of 0 or more", growth);
   if (!readFpMode(pass, context, &mode))
     return false;
-  *settings = (Settings){found, (int)threads, mode == FpStrict, .maxConstantGrowth = growth,
+  *settings = (Settings){found,
+                         (int)threads,
+                         optionBool(pass, &forkOption),
+                         mode == FpStrict,
+                         .maxConstantGrowth = growth,
                          .print = optionBool(pass, &printOption)};
   return true;
 }
@@ -115,7 +123,7 @@ static const PassSpec passes[] = {
      .options =
          (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption, &growthOption,
                                      &printOption, &reportOption, &timeOption, &weightsOption,
-                                     &linkOption, &sizesOption, &runtimeOption, NULL},
+                                     &linkOption, &sizesOption, &runtimeOption, &forkOption, NULL},
      .addDialects = addPipelineDialects,
      .prepare = checkOptions,
      .run = runToLlvm,

@@ -11,6 +11,7 @@
 #include "plugin/kernels/llvm/convention.h"
 #include "plugin/kernels/llvm/extrema.h"
 #include "plugin/kernels/llvm/fallback.h"
+#include "plugin/kernels/llvm/fork.h"
 #include "plugin/kernels/llvm/function.h"
 #include "plugin/kernels/llvm/globals.h"
 #include "plugin/kernels/llvm/guards.h"
@@ -197,7 +198,8 @@ static bool planMemory(Arena *arena, MlirOperation module, const Job *job,
 static bool forkWithOpenMp(MlirOperation module, const Job *job) {
   char pipeline[64];
   snprintf(pipeline, sizeof pipeline, TO_OPENMP "{num-threads=%d}", job->settings.threads);
-  return job->settings.threads == 1 || hostRunPipeline(job->pass, module, pipeline);
+  return job->settings.threads == 1 || job->settings.linksThreads ||
+         hostRunPipeline(job->pass, module, pipeline);
 }
 
 // The stock conversions skip what they cannot do, such as arithmetic on 8-bit floats.
@@ -279,6 +281,8 @@ static bool lowerWithShelf(Arena *arena, MlirOperation module, const Job *job,
     defineStateBytes(module, stateBytes);
   bool hasBfloat = computesBfloat(arena, module);
   annotateFunctions(arena, module, job->settings.target, hasBfloat);
+  if (job->settings.linksThreads)
+    forkSharedKernels(arena, module);
   if (hasBfloat)
     defineBfloatRounding(module);
   return true;

@@ -93,7 +93,7 @@ def schedules(source, folder, target, **options):
         ("avx512", "bf16", "fma.*16-bit weights"),
         ("avx512bf16", "products", "vdpbf16ps.*staged"),
         ("neoni8mm", "products", "bfdot.*staged"),
-        ("avx2", "products", "fma.*in place.*"),
+        ("avx2", "products", "fma.*in place"),
     ],
 )
 def test_the_target_chooses_the_instruction(target, rounding, schedule, tmp_path):
@@ -112,7 +112,7 @@ def test_the_target_chooses_the_instruction(target, rounding, schedule, tmp_path
 )
 def test_error_and_size_on_normal_numbers(rounding, bits, least, most, tmp_path):
     x, weights = (np.random.default_rng(n).normal(size=(n, 256)).astype("f4") for n in (9, 256))
-    options = building.Options(advisor="none", **ROUNDINGS[rounding])
+    options = building.Options(advisor="none", **{"weights": "bf16", **ROUNDINGS[rounding]})
     built = building.build(product(9, weights), tmp_path / "m.so", options)
     assert built.stored_bytes == pytest.approx(weights.size * bits / 8, rel=0.01)
     error = running.load(tmp_path / "m.so")(x[None])[0] - x @ weights

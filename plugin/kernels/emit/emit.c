@@ -25,7 +25,7 @@ MlirOperation enterOp(Builder *at, MlirOperationState *state, MlirBlock body, in
 }
 
 static MlirOperation forkThreads(Emitter *e) {
-  MlirValue bounds[] = {indexConstant(&e->at, 0), indexConstant(&e->at, e->parts),
+  MlirValue bounds[] = {indexConstant(&e->at, 0), indexConstant(&e->at, known(e->parts.constant)),
                         indexConstant(&e->at, 1)};
   MlirOperationState state = mlirOperationStateGet(stringRef("scf.parallel"), e->at.location);
   mlirOperationStateAddOperands(&state, 3, bounds);
@@ -39,6 +39,17 @@ static MlirOperation forkThreads(Emitter *e) {
   e->part.value =
       emit(e, "arith.index_cast", e->i64, (MlirValue[]){mlirBlockGetArgument(body, 0)}, 1);
   return parallel;
+}
+
+// With these values, the call does all the work itself.
+static void takePartAsArguments(Emitter *e) {
+  Index *arguments[FirstScratch] = {&e->part, &e->parts};
+  for (int i = 0; i < FirstScratch; i++) {
+    *arguments[i] =
+        (Index){emitWith(e, "arith.constant", e->i64, NULL, 0, integerAttribute(e, "value", 64, i)),
+                sized(0)};
+    LIST_PUSH(e->arena, e->head, arguments[i]->value);
+  }
 }
 
 static MlirAttribute describe(Emitter *e, const Schedule *schedule) {
@@ -67,15 +78,19 @@ Emitter beginKernel(Storage *storage, const Settings *settings, Builder at,
                .at = at,
                .i64 = mlirIntegerTypeGet(at.context, 64),
                .pointer = mlirLLVMPointerTypeGet(at.context, 0),
-               .parts = schedule->threads};
-  MlirOperation parallel = e.parts > 1 ? forkThreads(&e) : (MlirOperation){NULL};
+               .parts.constant = sized(schedule->threads)};
+  MlirOperation parallel = {NULL};
+  if (settings->linksThreads && schedule->mostParts > 1)
+    takePartAsArguments(&e);
+  else if (schedule->threads > 1)
+    parallel = forkThreads(&e);
 
   MlirOperationState state = mlirOperationStateGet(stringRef("scf.execute_region"), e.at.location);
   MlirNamedAttribute attributes[] = {named(e.context, KERNEL_ATTRIBUTE, describe(&e, schedule)),
                                      named(e.context, "no_inline", mlirUnitAttrGet(e.context))};
   mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);
   MlirOperation kernel = enterOp(&e.at, &state, mlirBlockCreate(0, NULL, NULL), 1);
-  e.outside.before = e.parts > 1 ? parallel : kernel;
+  e.outside.before = mlirOperationIsNull(parallel) ? kernel : parallel;
   e.prelude = e.at;
   // The kernel's ops go after this one, and its sizes before it.
   e.sizes = sizeWriter(storage->shapes, &e.outside);
@@ -84,7 +99,15 @@ Emitter beginKernel(Storage *storage, const Settings *settings, Builder at,
   return e;
 }
 
-void endKernel(Emitter *e) { buildOp(&e->at, "scf.yield", (MlirType){NULL}, NULL, 0, NULL, 0); }
+void endKernel(Emitter *e, const Schedule *schedule) {
+  buildOp(&e->at, "scf.yield", (MlirType){NULL}, NULL, 0, NULL, 0);
+  if (e->head.count == 0)
+    return;
+  int64_t numbers[] = {e->head.count, schedule->mostParts};
+  e->prelude.before = mlirBlockGetFirstOperation(e->prelude.block);
+  buildOp(&e->prelude, "builtin.unrealized_conversion_cast", e->i64, e->head.items, e->head.count,
+          &(Attribute){SHARED_ATTRIBUTE, mlirDenseI64ArrayGet(e->context, 2, numbers)}, 1);
+}
 
 MlirValue emit(Emitter *e, const char *name, MlirType type, const MlirValue *operands, int count) {
   return opResult(buildOp(&e->at, name, type, operands, count, NULL, 0));

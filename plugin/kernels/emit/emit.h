@@ -8,6 +8,12 @@
 // On the scf.execute_region that holds a kernel: a dictionary with its Summary and schedule.
 #define KERNEL_ATTRIBUTE "tensormorph.kernel"
 
+// On a kernel that link-threads shares: the length of its head, and the most parts that pay. The
+// head is its first arguments: its part, the number of parts, then each scratch and its bytes.
+// Until the kernel is a function, an op at its start has this attribute, and those as operands.
+#define SHARED_ATTRIBUTE "tensormorph.shared"
+enum { FirstScratch = 2 };
+
 // value + constant, as an i64. The value may be null. Keeping the constant apart lets what is
 // known at compile time fold away, and lets neighbouring accesses share one base address.
 typedef struct {
@@ -39,13 +45,16 @@ typedef struct {
   bool ragged;
   // A tile uses every register. If LLVM merged its loads or moved them, it would have to spill.
   bool pinLoads;
-  int parts;  // threads that share this kernel
-  Index part; // which of them this is
+  Index parts;    // threads that share this kernel
+  Index part;     // which of them this is
+  ValueList head; // empty unless the run time shares the kernel
 } Emitter;
 
 Emitter beginKernel(Storage *storage, const Settings *settings, Builder at,
                     const Schedule *schedule);
-void endKernel(Emitter *e);
+void endKernel(Emitter *e, const Schedule *schedule);
+
+static inline bool isShared(const Emitter *e) { return !mlirValueIsNull(e->part.value); }
 
 MlirValue emit(Emitter *e, const char *name, MlirType type, const MlirValue *operands, int count);
 MlirValue emitWith(Emitter *e, const char *name, MlirType type, const MlirValue *operands,

@@ -88,8 +88,15 @@ Index emitOffset(Emitter *e, const Layout *layout, Index index) {
   return offset;
 }
 
+static Index overParts(Emitter *e, Index a) {
+  if (isFixed(e->parts))
+    return quotient(e, a, e->parts.constant);
+  MlirValue operands[] = {indexValue(e, a), e->parts.value};
+  return indexOf(emit(e, "arith.divui", e->i64, operands, 2));
+}
+
 Range ownShare(Emitter *e, Size count) {
   Index scaled = times(e, e->part, count);
-  Index begin = quotient(e, scaled, e->parts);
-  return (Range){begin, quotient(e, shifted(scaled, count), e->parts)};
+  Index begin = overParts(e, scaled);
+  return (Range){begin, overParts(e, shifted(scaled, count))};
 }

@@ -43,12 +43,25 @@ Address viewAddress(Emitter *e, const View *view) {
   return addressOf(pointer, view->buffer->element);
 }
 
+// That of the calling thread. The run time gives the others theirs.
+static Address ownScratch(Emitter *e, Element element, Size count) {
+  View view = newBuffer(e->arena, BufferScratch, element, &(Dims){1, {count}});
+  Address address = viewAddress(e, &view);
+  SizeWriter writer = sizeWriter(e->storage->shapes, &e->outside);
+  MlirValue bytes = writeIndex(&writer, sizeMul(count, elementBytes(element)));
+  LIST_PUSH(e->arena, e->head, address.base);
+  LIST_PUSH(e->arena, e->head, derive(&e->outside, "arith.index_cast", e->i64, bytes));
+  return address;
+}
+
 Address scratch(Emitter *e, Element element, Size count) {
+  Size share = sizeRoundUp(sizeMax(count, 0), CacheLineBytes / elementBytes(element));
+  if (e->head.count > 0)
+    return ownScratch(e, element, share);
   // A core fetches ahead of its own share, and would take the next thread's lines away.
-  int64_t gap =
-      e->parts > 1 ? e->settings->target->costs->prefetchReachBytes / elementBytes(element) : 0;
-  Size share = sizeAdd(sizeRoundUp(sizeMax(count, 0), CacheLineBytes / elementBytes(element)), gap);
-  View view = newBuffer(e->arena, BufferScratch, element, &(Dims){2, {sized(e->parts), share}});
+  if (isShared(e))
+    share = sizeAdd(share, e->settings->target->costs->prefetchReachBytes / elementBytes(element));
+  View view = newBuffer(e->arena, BufferScratch, element, &(Dims){2, {e->parts.constant, share}});
   return advance(e, viewAddress(e, &view), times(e, e->part, share));
 }
 

@@ -63,6 +63,11 @@ static MlirOperation moveToFunction(Arena *arena, MlirOperation kernel, MlirOper
   retypeFunction(arena, function, NULL, 0);
   setParsedAttribute(function, "sym_visibility", "\"private\"");
   setParsedAttribute(function, "sym_name", "\"\"");
+  MlirOperation head = mlirBlockGetFirstOperation(bodyOf(function));
+  if (hasAttribute(head, SHARED_ATTRIBUTE)) {
+    setAttribute(function, SHARED_ATTRIBUTE, opAttribute(head, SHARED_ATTRIBUTE));
+    mlirOperationDestroy(head);
+  }
   return function;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 
 // A function's result, then its parameters up to the first null.
 typedef struct {
-  MlirType result, parameters[3];
+  MlirType result, parameters[4];
 } Prototype;
 
 // Where a branch goes, with the block's arguments up to the first null.

@@ -209,9 +209,9 @@ static void emitMatrices(Emitter *e, const Attention *a, const AttentionTiles *t
   Range own = ownShare(e, sizeMul(a->matrices, blocks));
   Range matrices = {quotient(e, own.begin, blocks),
                     quotient(e, shifted(own.end, sizeSub(blocks, 1)), blocks)};
-  Loop matrix = beginPlainLoop(e, e->parts > 1 ? matrices : upTo(a->matrices));
+  Loop matrix = beginPlainLoop(e, isShared(e) ? matrices : upTo(a->matrices));
   Range rows = upTo(a->rows);
-  if (e->parts > 1) {
+  if (isShared(e)) {
     Index first = times(e, matrix.index, blocks);
     rows.begin = greatest(e, times(e, minus(e, own.begin, first), b.slots), rows.begin);
     rows.end = least(e, times(e, minus(e, own.end, first), b.slots), rows.end);

@@ -18,5 +18,5 @@ void emitSchedule(Storage *storage, const Settings *settings, const Schedule *sc
   Loop any = beginIfLess(&e, fixed(0), fixed(resultCount(schedule->kernel)));
   nests[schedule->algorithm](&e, schedule);
   endPlainLoop(&e, &any);
-  endKernel(&e);
+  endKernel(&e, schedule);
 }

@@ -23,9 +23,12 @@ static inline Size evenLength(Size items, Size most) {
   return sizeCeil(items, sizeCeil(items, most));
 }
 
+// Code for one thread may get more when it runs, so it too splits what a few could share.
+static inline int plannedThreads(int threads) { return threads > 1 ? threads : 4; }
+
 // The share of `count` items that the thread with the most gets.
 static inline double busiestShare(Size count, int threads) {
-  return (double)ceilDivide(typical(count), threads) / (double)typical(count);
+  return (double)ceilDivide(typical(count), plannedThreads(threads)) / (double)typical(count);
 }
 
 #endif

@@ -75,6 +75,12 @@ static const Microkernel *roundingMicrokernel(const Settings *settings, const Pr
   return NULL;
 }
 
+// Weights that were rounded for speed alone cost more to widen than several rows save in memory.
+static bool prefersFloats(const Settings *settings, const Product *p) {
+  return p->rounding == RoundsToBfloat && settings->maxConstantGrowth >= 2 &&
+         !atMost(outputPixels(&p->window), 2);
+}
+
 // A chain's weights are small, and it would widen them again for each row.
 static Form plainForm(const Settings *settings, const Matrix *m, const Product *p,
                       bool byImageRow) {
@@ -85,7 +91,7 @@ static Form plainForm(const Settings *settings, const Matrix *m, const Product *
     form.microkernel = findMicrokernel(settings, p->input.element, p->weights.buffer->element,
                                        p->weightZero != 0 ? WeightsWidened : m->weightForm);
   assert(form.microkernel);
-  if (form.microkernel->factor == ElementBF16)
+  if (form.microkernel->factor == ElementBF16 || prefersFloats(settings, p))
     form.narrow = NULL;
   return form;
 }

@@ -21,6 +21,7 @@ static Schedule *addSchedule(Scheduler *scheduler, const Kernel *kernel, Algorit
   s->algorithm = algorithm;
   s->summary = summary;
   s->threads = threadsFor(scheduler->settings, &summary);
+  s->mostParts = mostPartsOf(scheduler->settings->target, &summary);
   LIST_PUSH(scheduler->arena, scheduler->schedules, s);
   return s;
 }
@@ -35,7 +36,7 @@ static void addMap(Scheduler *scheduler, const Kernel *kernel) {
   map->vectors = cutInto(map->columns, target->lanes);
   map->stripVectors = programGathers(program) ? sized(target->costs->gatheredLines / target->lanes)
                                               : map->vectors.count;
-  map->splitsRows = typical(map->rows) >= (int64_t)RowsPerThread * s->threads ||
+  map->splitsRows = typical(map->rows) >= (int64_t)RowsPerThread * plannedThreads(s->threads) ||
                     typical(map->rows) > typical(map->vectors.count);
 }
 
@@ -117,7 +118,7 @@ static void placeTable(Scheduler *scheduler, IndexingSchedule *gather) {
 static void addScatter(Scheduler *scheduler, const Kernel *kernel) {
   Schedule *s = addSchedule(scheduler, kernel, ByScatter, summarizeIndexing(&kernel->indexing));
   s->indexing.op = kernel->indexing;
-  s->threads = 1;
+  s->mostParts = s->threads = 1;
 }
 
 static void addSort(Scheduler *scheduler, const Kernel *kernel) {

@@ -47,7 +47,8 @@ typedef struct {
   Algorithm algorithm;
   Summary summary;
   int threads;
-  bool cramped; // a faster algorithm would pass max-constant-growth
+  int64_t mostParts; // that would have enough work each
+  bool cramped;      // a faster algorithm would pass max-constant-growth
   union {
     MapSchedule map;
     ProductSchedule product;

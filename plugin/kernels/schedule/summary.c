@@ -1,5 +1,6 @@
 #include "plugin/kernels/schedule/summary.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -157,8 +158,12 @@ Summary summarizeAttention(const Attention *a) {
   return summary;
 }
 
+int64_t mostPartsOf(const Target *target, const Summary *summary) {
+  const Costs *costs = target->costs;
+  double wakes = fmax(summary->flops / costs->wakeFlops, summary->bytes / costs->wakeBytes);
+  return 1 + (int64_t)fmin(wakes, INT16_MAX);
+}
+
 int threadsFor(const Settings *settings, const Summary *summary) {
-  const Costs *costs = settings->target->costs;
-  return summary->flops > costs->wakeFlops || summary->bytes > costs->wakeBytes ? settings->threads
-                                                                                : 1;
+  return mostPartsOf(settings->target, summary) > 1 ? settings->threads : 1;
 }

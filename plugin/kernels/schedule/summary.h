@@ -22,6 +22,7 @@ Summary summarizeSort(const Sort *sort);
 Summary summarizeAttention(const Attention *a);
 
 // A kernel with little work stays on one thread.
+int64_t mostPartsOf(const Target *target, const Summary *summary);
 int threadsFor(const Settings *settings, const Summary *summary);
 
 #endif

@@ -118,7 +118,7 @@ static int64_t mostBlockTiles(const Costs *costs, const WinogradSchedule *s) {
 // Each then transforms all inputs, which is faster than fetching them from another core's cache.
 static bool sharesPanels(const WinogradSchedule *s, int threads) {
   Size tiles = s->tiling.rows.count;
-  return threads > 1 && typical(s->blockTiles) == typical(tiles) &&
+  return typical(s->blockTiles) == typical(tiles) &&
          busiestShare(s->tiling.panels.count, threads) <= busiestShare(tiles, threads) &&
          s->columns > ColumnsPerPatch * typical(s->patches);
 }

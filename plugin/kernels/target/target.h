@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
   const Target *target;
   int threads;
-  bool strict; // floats must round exactly as the ops do one by one
+  bool linksThreads; // the run time then chooses their number, and `threads` is the likely one
+  bool strict;       // floats must round exactly as the ops do one by one
   // The kernels will be moved out of the way of stock passes. Only then can they have prefetches
   // and dot products: stock buffer deallocation rejects those, as their effects are unknown.
   bool outlined;

@@ -2,7 +2,6 @@
 
 import ctypes
 import math
-import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -206,8 +205,6 @@ def prepare(case: Case, settings: Settings) -> dict[str, str]:
 
 
 def measure(case: Case, settings: Settings) -> NetworkResult:
-    # libomp reads this when it starts. By default its workers would spin for 200 ms.
-    os.environ.setdefault("KMP_BLOCKTIME", f"{rivals.SPIN_MICROSECONDS}us")
     with files.scratch_folder() as folder, progress.step(f"Compiling {case.name}"):
         inputs, expected = case.inputs(), case.expected()
         result, runners = _build_ours(case, inputs, settings, folder)

@@ -14,12 +14,14 @@ from tensormorph.running.signature import Signature
 from tensormorph.support import files, toolchain
 
 _RUNTIME = Path(__file__).with_name("runtime")
+# A context does so little in a call that optimizing it would only slow the build.
+_OPTIMIZATIONS = {"context.c": "-O0", "threads.c": "-O1"}
 _OWN_PREFIX = "tensormorph_context"
 
 # The structs of library.h.
 _PORT = "{ptr, ptr, i64, i64, i64}"
 _FUNCTION = "{ptr, ptr, i64, i64, ptr, ptr, ptr}"
-_LIBRARY = "{ptr, i64, i64, i64, i64}"
+_LIBRARY = "{ptr, i64, i64, i64, i64, i64}"
 
 _SCALARS = {"f32": "float", "f64": "double", "index": "i64"}
 
@@ -31,13 +33,13 @@ def declarations(prefix: str) -> str:
 
 
 @functools.cache
-def runtime_object(machine: str) -> bytes:
+def runtime_objects(machine: str) -> dict[str, bytes]:
     with files.scratch_folder() as folder:
-        # It does so little in a call that optimizing it would only slow the build.
-        flags = [f"--target={machine}-linux-gnu", "-std=c11", "-O0", "-fPIC", "-c"]
-        source, output = _RUNTIME / "context.c", folder / "context.o"
-        toolchain.run([toolchain.tool("clang"), *flags, source, "-o", output], scratch=folder)
-        return output.read_bytes()
+        for name, level in _OPTIMIZATIONS.items():
+            flags = [f"--target={machine}-linux-gnu", "-std=c11", level, "-fPIC", "-c"]
+            command = [toolchain.tool("clang"), *flags, _RUNTIME / name]
+            toolchain.run(command, scratch=folder, folder=folder)
+        return {path.name: path.read_bytes() for path in sorted(folder.glob("*.o"))}
 
 
 class _Tables:
@@ -104,7 +106,7 @@ ret void
 }}"""
 
 
-def tables(signatures: Sequence[Signature]) -> str:
+def tables(signatures: Sequence[Signature], threads: int) -> str:
     made, prefix = _Tables(), signatures[0].context
     functions = made.array(_FUNCTION, list(map(made.function, signatures)))
     names, ports = [f.name for f in signatures], [f.inputs + f.outputs for f in signatures]
@@ -113,6 +115,7 @@ def tables(signatures: Sequence[Signature]) -> str:
         names.index("main") if "main" in names else 0,
         max(map(len, ports)),
         max(sum(len(value.shape) for value in each) for each in ports),
+        threads,
     ]
     fields = ", ".join([functions, *(f"i64 {number}" for number in numbers)])
     library = f"@tensormorph.library = hidden constant {_LIBRARY} {{{fields}}}"

@@ -14,7 +14,7 @@ from tensormorph.support import files, progress, targets, toolchain
 from tensormorph.support.errors import TensorMorphError
 
 
-def _exports(signatures: list[Signature], target: str) -> str:
+def _exports(signatures: list[Signature], target: str, threads: int) -> str:
     """LLVM IR for the signature table and for the original names of renamed functions."""
     table = signature.to_json(signatures, target) + "\0"
     lines = [f"@{signature.TABLE_SYMBOL} = constant [{len(table)} x i8] c{quote(table)}"]
@@ -24,7 +24,7 @@ def _exports(signatures: list[Signature], target: str) -> str:
         if function.keeps_name_as_alias
     ]
     if any(function.context for function in signatures):
-        lines.append(contexts.tables(signatures))
+        lines.append(contexts.tables(signatures, threads))
     return "\n".join(["", *lines, ""])
 
 
@@ -52,12 +52,13 @@ def link(
     signatures: list[Signature],
     clang_arguments: Sequence[str | Path],
     target: str = "host",
+    threads: int = 1,
 ) -> None:
     """Compile `lowered`, a scratch file in the LLVM dialect, to the shared object `output`."""
     llvm_ir = lowered.with_suffix(".ll")
     _translate(lowered, llvm_ir)
     with llvm_ir.open("a", encoding="utf-8") as stream:
-        stream.write(_exports(signatures, target))
+        stream.write(_exports(signatures, target, threads))
     # With -Bsymbolic, two models in one process each call their own functions.
     flags = ["-fPIC", "-shared", "-Wno-override-module", "-Wl,-Bsymbolic"]
     with files.atomic_path(output) as staged:
@@ -71,7 +72,7 @@ def link_kernels(
 ) -> None:
     """`link` for our own route. The module is `whole` if it defines all that it calls."""
     target = targets.find(options.target)
-    flags = ["-O2", *target.clang_flags, *(["-fopenmp"] if options.threads > 1 else [])]
+    flags = ["-O2", *target.clang_flags, "-pthread"]
     if target.machine == "x86_64":
         # These cores reorder by themselves, and LLVM's scheduler makes unrolled tiles spill.
         flags += ["-mllvm", "-enable-misched=0"]
@@ -79,10 +80,12 @@ def link_kernels(
         flags.append("-Wl,--no-undefined")
     with progress.step("Compiling to machine code"):
         inputs = weights.linker_inputs(lowered.weights, target.clang_flags)
-        runtime = lowered.code.with_name("context.o")
         try:
-            runtime.write_bytes(contexts.runtime_object(target.machine))
-            link(lowered.code, output, signatures, [*inputs, runtime, *flags], options.target)
+            for name, content in contexts.runtime_objects(target.machine).items():
+                inputs.append(path := lowered.code.with_name(name))
+                path.write_bytes(content)
+            arguments = [*inputs, *flags]
+            link(lowered.code, output, signatures, arguments, options.target, options.threads)
         except toolchain.ToolError as error:
             if target.is_cross and re.search("linker command failed|file not found", error.stderr):
                 package = f"gcc-{target.machine.replace('_', '-')}-linux-gnu"

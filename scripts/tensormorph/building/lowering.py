@@ -31,6 +31,7 @@ def lower_quietly(
         "weights-file": weights,
         "link-weights": True,
         "link-runtime": True,
+        "link-threads": True,
         "variable-sizes": True,
         "kernel-report": report,
         "time-kernels": options.time_kernels or None,

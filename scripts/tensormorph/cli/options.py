@@ -178,7 +178,7 @@ def add_compile_arguments(parser: argparse.ArgumentParser) -> None:
         "--threads",
         type=whole_number(1),
         metavar="N",
-        help="threads in each call; above 1, the library needs libomp (default: %(default)s)",
+        help="threads in each call, unless the caller chooses others (default: %(default)s)",
     )
 
 

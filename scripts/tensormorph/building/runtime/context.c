@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 
 #include "library.h"
+#include "threads.h"
 
 enum { DescriptorHead = 3, TextBytes = 1024 };
 
@@ -35,6 +36,7 @@ struct tensormorph_context {
   int64_t inputAxes, outputAxes;
   void **arguments;
   Word *descriptors;
+  Team team;
   jmp_buf escape;
   char text[TextBytes];
 };
@@ -115,6 +117,7 @@ static void useFunction(Context *context, const Function *function) {
 void tensormorph_context_destroy(Context *context) {
   if (!context)
     return;
+  dismiss(&context->team);
   freeState(context->state);
   free(context->buffers);
   free(context->sizes);
@@ -150,6 +153,16 @@ void tensormorph_context_reset(Context *context) {
   } else if (context->state) {
     memset(context->state, 0, stateBytes);
   }
+}
+
+tensormorph_status tensormorph_context_set_threads(Context *context, int threads) {
+  context->text[0] = 0;
+  if (threads < 1 || threads > MostThreads) {
+    say(context, "threads must be between 1 and %d, not %d", MostThreads, threads);
+    return TENSORMORPH_BAD_ARGUMENT;
+  }
+  context->team.threads = threads;
+  return TENSORMORPH_OK;
 }
 
 tensormorph_status tensormorph_context_select(Context *context, const char *function) {
@@ -354,8 +367,10 @@ tensormorph_status tensormorph_context_run(Context *context) {
     return status;
   Context *outer = running;
   running = context;
+  currentTeam = &context->team;
   status = callFunction(context);
   running = outer;
+  currentTeam = outer ? &outer->team : NULL;
   return status;
 }
 

@@ -38,6 +38,9 @@ void tensormorph_context_destroy(tensormorph_context *context);
 // Makes the state as it was at first. The buffers stay set.
 void tensormorph_context_reset(tensormorph_context *context);
 
+// The threads that share each run, from 1 to 1024. At first they are as many as were compiled for.
+tensormorph_status tensormorph_context_set_threads(tensormorph_context *context, int threads);
+
 // Takes a function by its name in the model, and forgets the buffers. All share one state.
 tensormorph_status tensormorph_context_select(tensormorph_context *context, const char *function);
 

@@ -30,6 +30,7 @@ typedef struct {
   const Function *functions;
   int64_t count, mainIndex;
   int64_t mostPorts, mostAxes; // Of any one function.
+  int64_t threads;             // As compiled.
 } Library;
 
 extern const Library library __asm__("tensormorph.library");
