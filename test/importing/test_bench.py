@@ -205,6 +205,15 @@ def test_later_runs_replace_networks_of_earlier_ones(tmp_path):
         results.read_all([first, second])
 
 
+def test_runs_on_two_generations_of_one_brand_do_not_merge(tmp_path):
+    paths = [tmp_path / f"{name}.json" for name in "abc"]
+    for path, core in zip(paths, ("znver4", "", "znver5"), strict=True):
+        path.write_text(results.Results(Machine("AMD EPYC", 2, 1, 1, core), {}).to_json())
+    assert results.read_all(paths[:2]).machine.title == "AMD EPYC (znver4)"
+    with pytest.raises(TensorMorphError, match="different processors"):
+        results.read_all(paths)
+
+
 def test_refusals(bench, tmp_path):
     (tmp_path / "new.json").write_text(json.dumps({"format": results.FORMAT, "version": 2}))
     (tmp_path / "cut.json").write_text("{")

@@ -42,6 +42,6 @@ def write(results: Results, path: Path) -> None:
             axes.invert_yaxis()
             axes.margins(x=0.1)
             axes.spines[["top", "right"]].set_visible(False)
-        axes.set_xlabel(f"TensorMorph's relative speed, one thread ({results.machine.processor})")
+        axes.set_xlabel(f"TensorMorph's relative speed, one thread of {results.machine.title}")
         with files.atomic_path(path) as staged:
             figure.savefig(staged, dpi=150, metadata={"Date": None})

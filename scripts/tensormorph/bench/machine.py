@@ -48,12 +48,24 @@ class Machine:
     """The f32 FMA peak, a second."""
     bandwidth: float
     """Bytes read plus bytes written, a second, in a copy that fits no cache."""
+    core: str = ""
+    """LLVM's name, such as `znver4`. A virtual machine may give its processor only a brand."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.processor} ({self.core})" if self.core else self.processor
 
 
 @functools.cache
 def processor() -> str:
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return name[1].strip() if name else platform.machine()
+
+
+def _core() -> str:
+    command = [toolchain.tool("clang"), "-###", "-march=native", "-c", "-x", "c", "-"]
+    name = re.search(r'"-target-cpu" "([^"]+)"', toolchain.run(command).stderr)
+    return name[1] if name else ""
 
 
 def cores() -> int:
@@ -69,4 +81,4 @@ def measure() -> Machine:
     source, copy = np.ones(_COPY_BYTES, np.uint8), np.ones(_COPY_BYTES, np.uint8)
     fma = timing.interleaved({"": lambda: loop(_STEPS)}, seconds=0.2)[""].best
     memory = timing.interleaved({"": lambda: np.copyto(copy, source)}, seconds=0.2)[""].best
-    return Machine(processor(), cores(), loop(_STEPS) / fma, 2 * _COPY_BYTES / memory)
+    return Machine(processor(), cores(), loop(_STEPS) / fma, 2 * _COPY_BYTES / memory, _core())

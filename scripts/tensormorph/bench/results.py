@@ -94,7 +94,8 @@ def read_all(paths: Sequence[Path]) -> Results:
     runs = [read(path) for path in paths]
     merged = Results(runs[0].machine, {})
     for path, run in zip(paths, runs, strict=True):
-        if run.machine.processor != merged.machine.processor:
+        is_other_core = len({run.machine.core, merged.machine.core} - {""}) > 1
+        if run.machine.processor != merged.machine.processor or is_other_core:
             raise TensorMorphError(f"{path} and {paths[0]} were measured on different processors")
         merged.versions |= run.versions
     merged.networks = list({each.title: each for run in runs for each in run.networks}.values())

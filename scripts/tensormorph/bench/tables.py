@@ -233,7 +233,7 @@ def markdown(results: Results, *, each_kernel: bool = False) -> str:
     machine, networks = results.machine, results.networks
     versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
     parts = [
-        f"{machine.processor}, {machine.cores} cores. One core peaks at {machine.flops / 1e9:.0f} "
+        f"{machine.title}, {machine.cores} cores. One core peaks at {machine.flops / 1e9:.0f} "
         f"GFLOP/s and copies at {machine.bandwidth / 1e9:.0f} GB/s, read plus written. "
         f"Versions: {versions}.",
         "In brackets: the rival's time divided by TensorMorph's, so above 1x we are faster.",
