@@ -1,7 +1,6 @@
-// anchor(x, W)  ->  anchor(x, float(bf16 W)), or anchor(x, float(integers) * a scale for each
-// block) Also for the table of a gather. With integers, the product is marked: its input may be
-// rounded to blocks too. A depth that is no multiple of a block is padded with zeros, and so is the
-// input.
+// anchor(x, W)  ->  anchor(x, float(bf16 W)), or anchor(x, float(integers) * block scales)
+// Also for the table of a gather. With integers, the product is marked: its input may be rounded to
+// blocks too. A depth that is no multiple of a block is padded with zeros, and so is the input.
 #include "plugin/ir/rounding.h"
 #include "plugin/rules/common/blocks.h"
 #include "plugin/rules/common/weights.h"

@@ -57,5 +57,5 @@ def test_no_processor_rounds_to_bf16_by_the_flushing_instruction(
     monkeypatch.setattr(toolchain, "run", run_as_if_there)
     ROUTES[route](bf16_roundings(), tmp_path / "m.so")
     code = run(["objdump", "-d", tmp_path / "m.so"]).stdout
-    assert "vsub" in code
+    assert "subss" in code or "subps" in code
     assert "vcvtneps2bf16" not in code
