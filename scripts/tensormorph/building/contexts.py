@@ -15,7 +15,7 @@ from tensormorph.support import files, toolchain
 
 _RUNTIME = Path(__file__).with_name("runtime")
 # A context does so little in a call that optimizing it would only slow the build.
-_OPTIMIZATIONS = {"context.c": "-O0", "threads.c": "-O1"}
+_OPTIMIZATIONS = {"context.c": "-O0", "state.c": "-O0", "threads.c": "-O1"}
 _OWN_PREFIX = "tensormorph_context"
 
 # The structs of library.h.

@@ -3,14 +3,13 @@
 #define _DEFAULT_SOURCE
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "library.h"
+#include "state.h"
 #include "threads.h"
 
 enum { DescriptorHead = 3, TextBytes = 1024 };
@@ -43,23 +42,6 @@ struct tensormorph_context {
 typedef tensormorph_context Context;
 
 static _Thread_local Context *running;
-static void *_Atomic defaultState; // For calls without a context.
-
-// Fresh pages are zero, and take no memory until they are written.
-static void *newState(void) {
-  int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-  void *pages = stateBytes ? mmap(NULL, stateBytes, PROT_READ | PROT_WRITE, flags, -1, 0) : NULL;
-  return pages == MAP_FAILED ? NULL : pages;
-}
-
-static void freeState(void *state) {
-  if (state)
-    munmap(state, stateBytes);
-}
-
-__attribute__((destructor)) static void freeDefaultState(void) {
-  freeState(atomic_exchange(&defaultState, NULL));
-}
 
 void exhausted(void) {
   if (running)
@@ -67,20 +49,7 @@ void exhausted(void) {
   __builtin_trap();
 }
 
-void *currentState(void) {
-  if (running)
-    return running->state;
-  void *state = defaultState;
-  if (state || !stateBytes)
-    return state;
-  void *fresh = newState();
-  if (!fresh)
-    exhausted();
-  if (atomic_compare_exchange_strong(&defaultState, &state, fresh))
-    return fresh;
-  freeState(fresh);
-  return state;
-}
+void *currentState(void) { return running ? running->state : sharedState(); }
 
 __attribute__((format(printf, 2, 3))) static void say(Context *context, const char *format, ...) {
   size_t used = strlen(context->text);

@@ -1,0 +1,38 @@
+#define _DEFAULT_SOURCE
+#include "state.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "library.h"
+
+static void *_Atomic shared;
+
+// Fresh pages are zero, and take no memory until they are written.
+void *newState(void) {
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+  void *pages = stateBytes ? mmap(NULL, stateBytes, PROT_READ | PROT_WRITE, flags, -1, 0) : NULL;
+  return pages == MAP_FAILED ? NULL : pages;
+}
+
+void freeState(void *state) {
+  if (state)
+    munmap(state, stateBytes);
+}
+
+__attribute__((destructor)) static void freeSharedState(void) {
+  freeState(atomic_exchange(&shared, NULL));
+}
+
+void *sharedState(void) {
+  void *state = shared;
+  if (state || !stateBytes)
+    return state;
+  void *fresh = newState();
+  if (!fresh)
+    exhausted();
+  if (atomic_compare_exchange_strong(&shared, &state, fresh))
+    return fresh;
+  freeState(fresh);
+  return state;
+}
