@@ -30,7 +30,14 @@ from tensormorph.bench import results
 from tensormorph.graph import Array
 
 PROMPT, STEPS, CACHE_LENGTH = 128, 64, 256
-FORMATS = {"bf16": "BF16", "int8": "Q8_0", "int4": "Q4_0"}
+REPEATS = 3
+FORMATS: dict[str, tuple[str, dict[str, Any]]] = {
+    "bf16": ("BF16", {"weights": "bf16"}),
+    "bf16-products": ("BF16", {"weights": "bf16", "precision": "bf16"}),
+    "int8": ("Q8_0", {"weights": "int8"}),
+    "int4": ("Q4_0", {"weights": "int4"}),
+}
+"""Of each part: llama.cpp's type, and our options."""
 TEXTS = ("objects", "execmodel", "import", "exceptions", "naming", "sequence-types")
 """Chapters of Python's reference, which every installation has."""
 
@@ -126,19 +133,20 @@ def reference(name: str) -> tuple[Any, list[list[int]], Array]:
     return model, texts, logits.numpy()
 
 
-def compare(weights: str, arguments: argparse.Namespace, scratch: Path) -> None:
+def compare(part: str, arguments: argparse.Namespace, scratch: Path) -> None:
     model, texts, expected = reference(arguments.model)
     folder = arguments.cache or scratch
-    library, file = folder / f"{weights}.so", folder / f"{FORMATS[weights]}.gguf"
+    kind, options = FORMATS[part]
+    library, file = folder / f"{part}.so", folder / f"{kind}.gguf"
     if not library.exists():
-        tensormorph.compile(export(model), variable_sizes=True, weights=weights, output=library)
-    write_gguf(arguments, FORMATS[weights], file)
+        tensormorph.compile(export(model), variable_sizes=True, output=library, **options)
+    write_gguf(arguments, kind, file)
     feeds = {"TensorMorph": (ours(library), library), "llama.cpp": (theirs(file), file)}
-    rounds = [[generate(feed, text) for feed, _ in feeds.values()] for text in texts]
+    rounds = [[generate(feed, text) for feed, _ in feeds.values()] for text in texts * REPEATS]
     entries: dict[str, list[results.Entry]] = {"prompt": [], "decoding": []}
     for (name, (_, path)), runs in zip(feeds.items(), zip(*rounds, strict=True), strict=True):
         logits, prompt, steps = zip(*runs, strict=True)
-        error = divergence(expected, np.stack(logits))
+        error = divergence(expected, np.stack(logits[: len(texts)]))
         print(
             f"  {name:<12} prompt {PROMPT / statistics.median(prompt):5.0f} tokens/s   decoding "
             f"{STEPS / statistics.median(steps):5.1f} tokens/s   KL divergence "
@@ -149,7 +157,7 @@ def compare(weights: str, arguments: argparse.Namespace, scratch: Path) -> None:
     gains = [statistics.median(b[i] / a[i] for a, b in rounds) for i in (1, 2)]
     print("  prompt {:#.3g}x, decoding {:#.3g}x".format(*gains), flush=True)
     for phase_name, phase in entries.items():
-        title = f"{arguments.model.rpartition('/')[2]} {phase_name}, {weights}"
+        title = f"{arguments.model.rpartition('/')[2]} {phase_name}, {part}"
         ratios.save(arguments.json, title, "narrow weights", phase)
 
 

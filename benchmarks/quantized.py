@@ -168,7 +168,9 @@ def without_bf16(arguments: argparse.Namespace, _: Path) -> None:
     for name in ("resnet18", "resnet50", "mobilenetv2", "bert", "distilbert-16"):
         case = suite.named(name, suite.default_cache(), None)
         options = {kind: building.Options("avx2", precision=kind) for kind in ("bf16", "f32")}
-        calls = {k: building.load(case.tosa, each).bind(case.inputs()) for k, each in options.items()}
+        calls = {
+            k: building.load(case.tosa, each).bind(case.inputs()) for k, each in options.items()
+        }
         ratios.race(name, calls, arguments.rounds)
 
 

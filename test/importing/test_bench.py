@@ -232,3 +232,14 @@ def test_refusals(bench, tmp_path):
         status, text = bench(*words)
         assert status == cli.EXIT_ERROR
         assert message in text
+
+
+def test_the_chart_sets_low_precision_against_the_peer_that_rounds(bench, tmp_path):
+    rounded = network("resnet18", **{"tensormorph": 1, "openvino-bf16": 3, "openvino": 9})
+    rounded.rounding = "bf16 products"
+    networks = [network("resnet18", tensormorph=2, openvino=4), rounded]
+    (tmp_path / "run.json").write_text(results.Results(MACHINE, {}, networks).to_json())
+    bench("--results", "run.json", "--chart", "chart.svg")
+    chart = (tmp_path / "chart.svg").read_text()
+    assert "f32, against OpenVINO: geometric mean 2.00x" in chart
+    assert "bf16 products, against OpenVINO bf16: geometric mean 3.00x" in chart
