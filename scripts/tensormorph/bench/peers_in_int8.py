@@ -9,7 +9,7 @@ from tensormorph.importing.extras import require
 
 
 def quantize_statically(model: Path, output: Path, samples: Sequence[Sequence[Array]]) -> None:
-    """To QDQ form, with unsigned activations, which it runs fastest, and a scale for each output."""
+    """To QDQ form, with unsigned activations, which it runs fastest, and per-output scales."""
     graph = require("onnx", "bench").load(model).graph
     feeds = iter([{port.name: x for port, x in zip(graph.input, s, strict=False)} for s in samples])
     reader = SimpleNamespace(get_next=lambda: next(feeds, None))
