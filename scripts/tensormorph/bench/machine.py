@@ -63,7 +63,7 @@ def processor() -> str:
 
 
 def _core() -> str:
-    command = [toolchain.tool("clang"), "-###", "-march=native", "-c", "-x", "c", "-"]
+    command = [str(toolchain.tool("clang")), "-###", "-march=native", "-c", "-x", "c", "-"]
     name = re.search(r'"-target-cpu" "([^"]+)"', toolchain.run(command).stderr)
     return name[1] if name else ""
 

@@ -37,7 +37,7 @@ def runtime_objects(machine: str) -> dict[str, bytes]:
     with files.scratch_folder() as folder:
         for name, level in _OPTIMIZATIONS.items():
             flags = [f"--target={machine}-linux-gnu", "-std=c11", level, "-fPIC", "-c"]
-            command = [toolchain.tool("clang"), *flags, _RUNTIME / name]
+            command: list[str | Path] = [toolchain.tool("clang"), *flags, _RUNTIME / name]
             toolchain.run(command, scratch=folder, folder=folder)
         return {path.name: path.read_bytes() for path in sorted(folder.glob("*.o"))}
 
