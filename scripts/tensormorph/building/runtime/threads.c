@@ -37,7 +37,7 @@ static unsigned generation;
 
 // Gives whether it has let other threads run.
 static bool relax(unsigned *spins) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
   __asm__ volatile("yield");
