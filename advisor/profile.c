@@ -104,10 +104,10 @@ bool profileLoad(Profile *profile, const char *folder, AdvisorError *error) {
     return advisorFail(error, "the profile's path is too long: %s", folder);
   json_t *manifest = readJson(path, error);
   bool loaded = (manifest && checkManifest(manifest, error)) || advisorFailIn(error, path);
-  for (int family = 0; loaded && family < CandidateFamilyCount; family++)
-    loaded = !forestFile(manifest, (CandidateFamily)family) ||
-             loadForest(&profile->forests[family], folder,
-                        forestFile(manifest, (CandidateFamily)family), error);
+  for (int family = 0; loaded && family < CandidateFamilyCount; family++) {
+    const char *file = forestFile(manifest, (CandidateFamily)family);
+    loaded = !file || loadForest(&profile->forests[family], folder, file, error);
+  }
   json_decref(manifest);
   if (!loaded)
     profileRelease(profile);

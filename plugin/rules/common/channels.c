@@ -92,7 +92,7 @@ static bool evaluate(Arena *arena, MlirValue value, int *budget, Channels *chann
   MlirOperation op = definingOp(value);
   OpKind kind = opKind(op);
   bool moves = isLayoutOp(op) || kind == OpSlice;
-  bool binary = kind == OpAdd || kind == OpSub || kind == OpMul || kind == OpDivf;
+  bool binary = isArithmetic(kind);
   if ((!moves && !binary && kind != OpCast && kind != OpTile) || --*budget < 0 ||
       !tensorOf(value, &result) || !tensorOf(opOperand(op, 0), &input) ||
       result.element <= ElementBool || !evaluate(arena, opOperand(op, 0), budget, channels))

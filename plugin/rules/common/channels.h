@@ -3,10 +3,9 @@
 #define TENSORMORPH_RULES_COMMON_CHANNELS_H
 
 #include "plugin/rules/common/matcher.h"
-
-// A tensor that varies along one axis at most.
 #include <assert.h>
 
+// A tensor that varies along one axis at most.
 typedef struct {
   int axis; // NoAxis if it is uniform
   int64_t count;
@@ -21,7 +20,11 @@ static inline double channelAt(const Channels *channels, int64_t index) {
   return channels->values[channels->count > 1 ? index : 0];
 }
 
-// a = op(a, b), for add, sub, mul and divf. False if they vary along different axes.
+static inline bool isArithmetic(OpKind kind) {
+  return kind == OpAdd || kind == OpSub || kind == OpMul || kind == OpDivf;
+}
+
+// a = op(a, b), for those ops. False if they vary along different axes.
 bool combineChannels(Arena *arena, OpKind op, Channels *a, const Channels *b);
 
 // Follows a transpose, reshape or slice. False if that mixes the axis with another.

@@ -11,10 +11,6 @@ static bool isMove(MlirOperation op) {
          opKind(op) == OpMaxPool2d;
 }
 
-static bool isArithmetic(OpKind kind) {
-  return kind == OpAdd || kind == OpSub || kind == OpMul || kind == OpDivf;
-}
-
 // The operand that leads on, or -1. Sets the other one's values.
 static int findInput(Arena *arena, MlirOperation op, Channels *constant) {
   OpKind kind = opKind(op);
