@@ -57,10 +57,11 @@ static bool apply(const Rescale *r, int64_t *value) {
 static bool readTerm(MlirValue value, int sign, Term *term) {
   Rescale steps[MostRescales];
   int count = 0;
-  for (; sketchTensor(value).element != ElementI8; value = opOperand(definingOp(value), 0))
-    if (count == MostRescales || !hasOneUse(value) ||
-        !rescaleOf(definingOp(value), &steps[count++]))
+  for (; sketchTensor(value).element != ElementI8; value = opOperand(definingOp(value), 0)) {
+    if (count == MostRescales || !hasOneUse(value) || !rescaleOf(definingOp(value), &steps[count]))
       return false;
+    count++;
+  }
   term->bytes = value;
   for (int i = 0; i < Bytes; i++) {
     term->values[i] = INT8_MIN + i;
