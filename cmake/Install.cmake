@@ -3,6 +3,10 @@
 install(TARGETS TensorMorph LIBRARY DESTINATION lib)
 install(TARGETS tensormorph-opt RUNTIME DESTINATION bin)
 install(DIRECTORY advisor/profiles DESTINATION share/tensormorph OPTIONAL)
+foreach(source IN LISTS TENSORMORPH_PACKING_SOURCES)
+  get_filename_component(folder ${source} DIRECTORY)
+  install(FILES plugin/${source} DESTINATION share/tensormorph/source/plugin/${folder})
+endforeach()
 install(FILES LICENSE DESTINATION share/doc/tensormorph RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

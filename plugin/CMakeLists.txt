@@ -15,3 +15,11 @@ target_link_libraries(tensormorph-opt PRIVATE tensormorph_objects)
 # The C++ is glue: optimizing it would only cost build time.
 set_source_files_properties(host/passes.cpp host/bridges.cpp main.cpp
                             PROPERTIES COMPILE_OPTIONS "-O0;-DNDEBUG")
+
+# A portable library carries this code too, compiled for its own architecture.
+file(GLOB packing CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  packing/* tosa/stored.[ch] tosa/types.[ch] support/numbers.h)
+set(TENSORMORPH_PACKING_SOURCES ${packing} PARENT_SCOPE)
+foreach(source IN LISTS packing)
+  configure_file(${source} ${PROJECT_BINARY_DIR}/share/tensormorph/source/plugin/${source} COPYONLY)
+endforeach()

@@ -30,7 +30,12 @@ bool isUpstreamElementwise(MlirOperation op) {
          mlirTypeIsARankedTensor(mlirValueGetType(mlirOperationGetResult(op, 0)));
 }
 
-void describeLocation(Arena *arena, MlirLocation location, Text *text) {
+static const char *fileOf(MlirLocation location, bool withFolder) {
+  const char *path = mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)).data;
+  return withFolder || !strchr(path, '/') ? path : strrchr(path, '/') + 1;
+}
+
+static void describe(Arena *arena, MlirLocation location, bool withFolder, Text *text) {
   while (mlirLocationIsAFused(location) && mlirLocationFusedGetNumLocations(location) > 0) {
     MlirLocation *parts =
         ARENA_NEW(arena, MlirLocation, mlirLocationFusedGetNumLocations(location));
@@ -40,12 +45,19 @@ void describeLocation(Arena *arena, MlirLocation location, Text *text) {
   if (mlirLocationIsAName(location))
     textAppendCallback(mlirIdentifierStr(mlirLocationNameGetName(location)), text);
   else if (mlirLocationIsAFileLineColRange(location))
-    textFormat(text, "%s:%d:%d",
-               mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)).data,
+    textFormat(text, "%s:%d:%d", fileOf(location, withFolder),
                mlirLocationFileLineColRangeGetStartLine(location),
                mlirLocationFileLineColRangeGetStartColumn(location));
   else
     mlirLocationPrint(location, textAppendCallback, text);
+}
+
+void describeLocation(Arena *arena, MlirLocation location, Text *text) {
+  describe(arena, location, true, text);
+}
+
+void describeLocationInCode(Arena *arena, MlirLocation location, Text *text) {
+  describe(arena, location, false, text);
 }
 
 MlirOperation definingOp(MlirValue value) {

@@ -38,6 +38,8 @@ bool isUpstreamElementwise(MlirOperation op);
 
 // Appends a front end's name for the layer, or else a file, line and column.
 void describeLocation(Arena *arena, MlirLocation location, Text *text);
+// Without the file's folder, so that compiled code is the same wherever it was built.
+void describeLocationInCode(Arena *arena, MlirLocation location, Text *text);
 
 // Null for a block argument.
 MlirOperation definingOp(MlirValue value);

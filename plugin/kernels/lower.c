@@ -6,7 +6,6 @@
 #include "plugin/kernels/fuse/fuse.h"
 #include "plugin/kernels/ir/print.h"
 #include "plugin/kernels/nests/nests.h"
-#include "plugin/kernels/pack/pack.h"
 #include "plugin/kernels/read/read.h"
 #include "plugin/kernels/schedule/print.h"
 #include <mlir-c/BuiltinTypes.h>
@@ -98,7 +97,8 @@ static bool prepare(Shapes *shapes, const OpList *functions) {
   return true;
 }
 
-bool lowerFunctions(Shapes *shapes, const Settings *settings, const OpList *functions) {
+bool lowerFunctions(Shapes *shapes, const Settings *settings, const OpList *functions,
+                    Deferrals *deferralsOrNull) {
   Arena *arena = shapes->algebra.arena;
   if (!prepare(shapes, functions))
     return false;
@@ -109,7 +109,7 @@ bool lowerFunctions(Shapes *shapes, const Settings *settings, const OpList *func
   ScheduleList schedules = scheduleKernels(settings, &sequence);
   if (settings->print)
     printSchedules(arena, &schedules);
-  packConstants(&sequence, &schedules);
+  packConstants(&sequence, &schedules, deferralsOrNull);
   Storage storage = {arena, shapes, .values = &graph.values};
   for (int i = 0; i < schedules.count; i++)
     emitSchedule(&storage, settings, schedules.items[i]);

@@ -28,6 +28,9 @@ static const OptionSpec weightsOption = {"weights-file", OptionText, "",
 static const OptionSpec linkOption = {
     "link-weights", OptionBool, "false",
     "leave weights-file to the linker, under the symbol tensormorph.weights"};
+static const OptionSpec formsOption = {
+    "forms-file", OptionText, "",
+    "leave the weights unpacked, and list in this file what tensormorph.places must point to"};
 static const OptionSpec sizesOption = {
     "variable-sizes", OptionBool, "false",
     "functions with dynamic shapes take their outputs as arguments, and get a function that checks "
@@ -67,6 +70,8 @@ static bool readSettings(const PassInstance *pass, MlirContext context, Settings
 
 static bool checkOptions(const PassSpec *spec, PassInstance *pass, MlirContext context) {
   (void)spec;
+  if (*optionText(pass, &formsOption) && !*optionText(pass, &weightsOption))
+    return fail(mlirLocationUnknownGet(context), "forms-file needs a weights-file");
   return readSettings(pass, context, &(Settings){0});
 }
 
@@ -80,10 +85,12 @@ static bool attempt(Lowering lower, Arena *arena, MlirOperation root, const Job 
 
 static bool runJob(Lowering lower, PassInstance *pass, MlirOperation root) {
   const char *report = optionText(pass, &reportOption);
+  const char *forms = optionText(pass, &formsOption);
+  Deferrals deferrals = {0};
   Job job = {.pass = pass,
              .inventory = *report ? hostPassState(pass) : NULL,
-             .weightsPath = optionText(pass, &weightsOption),
-             .linksWeights = optionBool(pass, &linkOption),
+             .files = {optionText(pass, &weightsOption), optionBool(pass, &linkOption), forms,
+                       *forms ? &deferrals : NULL},
              .timeKernels = optionBool(pass, &timeOption),
              .variableSizes = optionBool(pass, &sizesOption),
              .linksRuntime = optionBool(pass, &runtimeOption)};
@@ -120,10 +127,10 @@ static const PassSpec passes[] = {
      .destroyState = destroyInventory},
     {.name = "tensormorph-to-llvm",
      .summary = "Lower TOSA to the LLVM dialect: kernels, stock lowering for the rest, buffers",
-     .options =
-         (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption, &growthOption,
-                                     &printOption, &reportOption, &timeOption, &weightsOption,
-                                     &linkOption, &sizesOption, &runtimeOption, &forkOption, NULL},
+     .options = (const OptionSpec *const[]){&targetOption, &threadsOption, &fpModeOption,
+                                            &growthOption, &printOption, &reportOption, &timeOption,
+                                            &weightsOption, &linkOption, &formsOption, &sizesOption,
+                                            &runtimeOption, &forkOption, NULL},
      .addDialects = addPipelineDialects,
      .prepare = checkOptions,
      .run = runToLlvm,

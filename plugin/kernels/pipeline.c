@@ -110,7 +110,7 @@ static bool emitKernels(Shapes *shapes, MlirOperation root, const Job *job) {
     bool standsIn = isAmong(functions.items[i], &standIns) && !isPublic(functions.items[i]);
     LIST_PUSH(arena, *(standsIn ? &spared : &lowered), functions.items[i]);
   }
-  if (!lowerFunctions(shapes, &job->settings, &lowered))
+  if (!lowerFunctions(shapes, &job->settings, &lowered, job->files.deferrals))
     return false;
   PointerMap called = calledFunctions(arena, root);
   for (int i = 0; i < spared.count; i++)
@@ -169,7 +169,7 @@ static bool allocatesVariableSizes(Arena *arena, MlirOperation module) {
 static bool planMemory(Arena *arena, MlirOperation module, const Job *job,
                        int64_t *workspaceBytes) {
   fillLargeSplats(arena, module);
-  if (!checkStaticData(arena, module, *job->weightsPath) ||
+  if (!checkStaticData(arena, module, *job->files.weightsPath) ||
       (allocatesVariableSizes(arena, module) && !hostRunPipeline(job->pass, module, SHARE_SIZES)))
     return false;
   OpList functions = definedFunctions(arena, module);
@@ -299,7 +299,7 @@ bool lowerToLlvm(Arena *arena, MlirOperation module, const Job *job) {
   shelved.settings.outlined = true; // stock passes do not see the kernels on the shelf
   bool lowered = lowerWithShelf(arena, module, &shelved, mlirModuleGetOperation(shelf));
   mlirModuleDestroy(shelf);
-  if (!lowered || !flattenConstants(arena, module, job->weightsPath, job->linksWeights, &stored))
+  if (!lowered || !flattenConstants(arena, module, &job->files, &stored))
     return false;
   if (job->inventory)
     recordWeights(job->inventory, sourceBytes, stored);

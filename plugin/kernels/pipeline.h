@@ -4,14 +4,15 @@
 
 #include "plugin/host/passes.h"
 #include "plugin/kernels/inventory.h"
+#include "plugin/kernels/llvm/globals.h"
 #include "plugin/kernels/target/target.h"
 
 typedef struct {
   PassInstance *pass;
   Settings settings;
   Inventory *inventory; // null unless a report is wanted
-  const char *weightsPath;
-  bool linksWeights, timeKernels;
+  WeightFiles files;
+  bool timeKernels;
   bool variableSizes; // callers allocate the outputs of functions with dynamic shapes too
   bool linksRuntime;  // it gives the state, and learns when memory runs out
 } Job;

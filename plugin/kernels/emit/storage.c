@@ -63,13 +63,14 @@ static void freeBlob(void *owned, const void *data, size_t size, size_t alignmen
 static MlirAttribute newBlob(Storage *storage, MlirContext context, const Buffer *buffer) {
   assert(buffer->bytes);
   Shape shape = shapeOfDims(&buffer->shape);
-  MlirType type = buffer->exported ? tensorType(&shape, scalarType(context, buffer->element))
-                                   : tensorType(&(Shape){1, {bufferBytes(buffer)}},
-                                                scalarType(context, ElementI8));
+  int64_t size = buffer->codedBytes ? buffer->codedBytes : bufferBytes(buffer);
+  MlirType type = buffer->exported
+                      ? tensorType(&shape, scalarType(context, buffer->element))
+                      : tensorType(&(Shape){1, {size}}, scalarType(context, ElementI8));
   arenaDetach(storage->arena, buffer->bytes);
   return mlirUnmanagedDenseResourceElementsAttrGet(type, stringRef("tensormorph.packed"),
-                                                   buffer->bytes, (size_t)bufferBytes(buffer),
-                                                   sizeof(int64_t), false, freeBlob, buffer->bytes);
+                                                   buffer->bytes, (size_t)size, sizeof(int64_t),
+                                                   false, freeBlob, buffer->bytes);
 }
 
 static MlirAttribute attributeOf(Storage *storage, MlirContext context, const Buffer *buffer) {

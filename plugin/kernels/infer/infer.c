@@ -96,7 +96,7 @@ static void require(Walker *w, Size low, Size high, const char *relation) {
   textFormat(&message, " %s ", relation);
   printSize(&message, high);
   textFormat(&message, " is needed at ");
-  describeLocation(w->arena, mlirOperationGetLocation(w->op), &message);
+  describeLocationInCode(w->arena, mlirOperationGetLocation(w->op), &message);
   if (opIs(w->op, "cf.assert")) {
     MlirStringRef reason = mlirStringAttrGetValue(opAttribute(w->op, "msg"));
     textFormat(&message, " (%.*s)", (int)reason.length, reason.data);

@@ -4,6 +4,7 @@
 #define TENSORMORPH_KERNELS_IR_CONSTANTS_H
 
 #include "plugin/kernels/ir/view.h"
+#include "plugin/packing/form.h"
 #include "plugin/tosa/ops.h"
 #include "plugin/tosa/stored.h"
 
@@ -12,20 +13,14 @@ typedef enum {
   RecipeUniform,    // `value` throughout
   RecipeCopy,       // the source less `zero`, dense, in the buffer's element type
   RecipeArithmetic, // `op` on the source and the other
-  RecipePanels,     // a matrix less `zero`, as [panel][step][column][the factors of a step]
-  RecipeWords,      // a matrix of numbers with `factor` bits, as narrow.h lays them out
-  RecipeSpills,     // the table of spills.h; panels with a `factor` of 1 leave its weights out
-  RecipeColumnSums, // the sum of each column of a matrix, times `factor`
-  RecipeWinograd,   // 3x3 filters transformed, as [panel][point][input channel][column]
-  RecipeTapSigns,   // 3x3 filters as [input channel][column]: two bits a tap, for its sign plus one
+  // The source as a matrix, in each of the forms of form.h.
+  RecipePanels,
+  RecipeWords = RecipePanels + FormWords,
+  RecipeSpills = RecipePanels + FormSpills,
+  RecipeColumnSums = RecipePanels + FormColumnSums,
+  RecipeWinograd = RecipePanels + FormWinograd,
+  RecipeTapSigns = RecipePanels + FormTapSigns,
 } RecipeKind;
-
-// How a matrix of weights is cut up. Only the last panel is narrower, and it is padded to `lanes`.
-typedef struct {
-  int64_t columns, width, lanes;
-  int64_t group; // the rows that one step takes
-  int64_t run;   // no step takes rows of two runs of this length
-} Panels;
 
 typedef struct Recipe {
   RecipeKind kind;
@@ -61,7 +56,9 @@ View convertedConstant(Constants *constants, const View *view, Element element);
 // Whether kernels can read the model's own bytes. A splat or a boolean may be stored otherwise.
 bool isReadAsStored(const Buffer *buffer);
 
-enum { MostRead = 128, MostTerms = 32 };
+static inline bool isForm(const Buffer *buffer) { return buffer->recipe->kind >= RecipePanels; }
+
+enum { MostTerms = 32 };
 
 // Up to MostRead elements of a buffer. Packed forms cannot be read.
 void readConstant(const Buffer *buffer, const int64_t *offsets, int count, double *values);

@@ -1,5 +1,6 @@
 #include "plugin/kernels/ir/matrix.h"
 
+#include "plugin/packing/spills.h"
 #include <assert.h>
 
 Strip stripOf(const View *view, int64_t columns, int64_t first, int64_t count) {
@@ -25,4 +26,22 @@ void readStrip(const Strip *strip, int64_t row, double *values) {
                    layoutOffset(&view->layout, (row * strip->columns) + strip->first + i);
   }
   readConstant(view->buffer, offsets, strip->count, values);
+}
+
+static void readThroughStrip(void *source, int64_t row, int64_t first, int count, double *values) {
+  Strip *strip = source;
+  if (strip->first != first || strip->count != count)
+    *strip = stripOf(strip->view, strip->columns, first, count);
+  readStrip(strip, row, values);
+}
+
+Matrix matrixOf(const View *view, int64_t columns, Strip *strip) {
+  *strip = (Strip){.view = view, .columns = columns};
+  return (Matrix){readThroughStrip, strip, known(layoutSize(&view->layout)) / columns};
+}
+
+int64_t countSpills(const View *weights, const Panels *panels) {
+  Strip strip;
+  Matrix matrix = matrixOf(weights, panels->columns, &strip);
+  return findSpills(&matrix, panels, NULL);
 }

@@ -17,4 +17,9 @@ typedef struct {
 Strip stripOf(const View *view, int64_t columns, int64_t first, int64_t count);
 void readStrip(const Strip *strip, int64_t row, double *values);
 
+// The matrix reads through `strip`, which must last as long.
+Matrix matrixOf(const View *view, int64_t columns, Strip *strip);
+
+int64_t countSpills(const View *weights, const Panels *panels);
+
 #endif

@@ -29,12 +29,12 @@ static bool takeFactor(Constants *constants, View *view, bool repeated) {
   return true;
 }
 
-static bool isByte(double value) {
+bool isByte(double value) {
   return value >= INT8_MIN && value <= INT8_MAX && value == (int)value &&
          (value != 0 || !signbit(value));
 }
 
-static bool isNibble(double value) { return value >= -8 && value <= 7 && isByte(value); }
+bool isNibble(double value) { return value >= -8 && value <= 7 && isByte(value); }
 
 // By a strip of columns at a time, which reads as fast in either order of the source.
 static bool sharesScales(const View *scales, int64_t columns, int64_t depth, int64_t *rows) {

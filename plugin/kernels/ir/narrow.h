@@ -6,7 +6,8 @@
 #include "plugin/kernels/ir/constants.h"
 #include "plugin/tosa/rounding.h"
 
-enum { WordBits = 32, BfloatBits = 16 };
+bool isByte(double value);
+bool isNibble(double value);
 
 typedef struct {
   int bits;          // of a number: 4, 8 or BfloatBits
@@ -19,8 +20,7 @@ typedef struct {
 // Null if the matrix has no such form, or its depth is no multiple of ScaleBlock.
 const Narrow *narrowFormOf(Constants *constants, const View *weights, int64_t columns);
 
-// The matrix in panels. A 32-bit word holds neighbouring numbers of one column. It has a slot for
-// each factor of a step, and each slot a field for each step, the first one lowest.
+// The matrix in panels of FormWords.
 typedef struct {
   int bits, group;
   int64_t depth, width, scaleRows;
@@ -31,11 +31,5 @@ typedef struct {
 NarrowPanels narrowPanels(Constants *constants, const Narrow *narrow, const Panels *panels);
 
 static inline int64_t columnWords(const NarrowPanels *p) { return p->depth * p->bits / WordBits; }
-
-// The lowest bit of a row's number within its word.
-static inline int fieldPosition(int bits, int group, int64_t row) {
-  int place = (int)(row % (WordBits / bits));
-  return (place % group * (WordBits / group)) + (place / group * bits);
-}
 
 #endif

@@ -22,6 +22,7 @@ typedef struct {
   bool exported;               // a tensor in the IR stands for it
   const struct Recipe *recipe; // constant: how its elements are made
   void *bytes;                 // constant: those elements, once packed
+  int64_t codedBytes; // constant: if not zero, `bytes` is the coded matrix of a deferred form
 } Buffer;
 
 typedef struct {

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define WEIGHTS_SYMBOL "tensormorph.weights"
+#define PLACES_SYMBOL "tensormorph.places"
 
 enum { SmallSplatBytes = 64 << 10, MostNearWeightBytes = 1 << 30 };
 
@@ -147,16 +148,28 @@ static bool includeFile(MlirOperation module, const char *path, int64_t size) {
 }
 
 // One symbol and 64-bit offsets, since a symbol for each would be out of reach past 2 GB.
-static void addressByOffset(Arena *arena, MlirOperation module, const OpList *globals,
-                            const Weight *weights) {
+static MlirValue addressOfWeight(const Routines *r, const Weight *weight) {
+  MlirValue offset = llvmInteger(r, r->i64, weight->offset);
+  return llvmElement(r, llvmAddressOf(r, WEIGHTS_SYMBOL), r->i8, offset);
+}
+
+static MlirValue addressFromTable(const Routines *r, int position) {
+  MlirValue index = llvmInteger(r, r->i64, position);
+  return llvmLoad(r, llvmElement(r, llvmAddressOf(r, PLACES_SYMBOL), r->pointer, index),
+                  r->pointer);
+}
+
+static void replaceGlobals(Arena *arena, MlirOperation module, const OpList *globals,
+                           const Weight *weights, bool byTable) {
   PointerMap positions = {0};
   for (int i = 0; i < globals->count; i++) {
     pointerMapSet(arena, &positions, symbolName(globals->items[i]).data, i);
     mlirOperationDestroy(globals->items[i]);
   }
   Routines r = routinesOf(module);
-  MlirOperation start = beginGlobal(&r, WEIGHTS_SYMBOL, MlirLLVMLinkageExternal,
-                                    mlirLLVMArrayTypeGet(r.i8, 0), mlirAttributeGetNull());
+  MlirOperation start =
+      beginGlobal(&r, byTable ? PLACES_SYMBOL : WEIGHTS_SYMBOL, MlirLLVMLinkageExternal,
+                  mlirLLVMArrayTypeGet(r.i8, 0), mlirAttributeGetNull());
   setAttribute(start, "constant", mlirUnitAttrGet(r.at.context));
   setAttribute(start, "alignment", mlirIntegerAttrGet(r.i64, CacheLineBytes));
   hideSymbol(start);
@@ -167,15 +180,16 @@ static void addressByOffset(Arena *arena, MlirOperation module, const OpList *gl
     if (position < 0)
       continue;
     r.at = builderBefore(uses.items[i]);
-    MlirValue offset = llvmInteger(&r, r.i64, weights[position].offset);
     mlirValueReplaceAllUsesOfWith(opResult(uses.items[i]),
-                                  llvmElement(&r, llvmAddressOf(&r, WEIGHTS_SYMBOL), r.i8, offset));
+                                  byTable ? addressFromTable(&r, position)
+                                          : addressOfWeight(&r, &weights[position]));
     mlirOperationDestroy(uses.items[i]);
   }
 }
 
-bool flattenConstants(Arena *arena, MlirOperation module, const char *path, bool linked,
+bool flattenConstants(Arena *arena, MlirOperation module, const WeightFiles *files,
                       int64_t *stored) {
+  const char *path = files->weightsPath;
   OpList globals = collectOps(arena, module, "llvm.mlir.global"), constants = {0};
   Weight *weights = ARENA_NEW(arena, Weight, globals.count);
   for (int i = 0; i < globals.count; i++) {
@@ -198,6 +212,8 @@ bool flattenConstants(Arena *arena, MlirOperation module, const char *path, bool
   *stored = writeWeights(arena, weights, constants.count, path);
   if (*stored < 0)
     return failToWrite(mlirOperationGetLocation(module), "weights-file", path);
-  addressByOffset(arena, module, &constants, weights);
-  return linked || includeFile(module, path, *stored);
+  if (files->deferrals && !writeForms(weights, constants.count, files->deferrals, files->formsPath))
+    return failToWrite(mlirOperationGetLocation(module), "forms-file", files->formsPath);
+  replaceGlobals(arena, module, &constants, weights, files->deferrals);
+  return files->linked || files->deferrals || includeFile(module, path, *stored);
 }

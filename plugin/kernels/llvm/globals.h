@@ -3,6 +3,15 @@
 #define TENSORMORPH_KERNELS_GLOBALS_H
 
 #include "plugin/ir/op.h"
+#include "plugin/kernels/pack/pack.h"
+
+// A path is empty if there is no such file.
+typedef struct {
+  const char *weightsPath;
+  bool linked;
+  const char *formsPath;
+  Deferrals *deferrals; // null without that file
+} WeightFiles;
 
 // On buffers. A large splat becomes a buffer that is filled at run time.
 void fillLargeSplats(Arena *arena, MlirOperation module);
@@ -11,8 +20,9 @@ void fillLargeSplats(Arena *arena, MlirOperation module);
 bool checkStaticData(Arena *arena, MlirOperation module, bool hasWeightsFile);
 
 // In the LLVM dialect. Constants become byte strings or, with a path, the contents of that file,
-// which the symbol tensormorph.weights stands for. Unless `linked`, the assembler includes it.
-bool flattenConstants(Arena *arena, MlirOperation module, const char *path, bool linked,
+// which the symbol tensormorph.weights stands for. Unless `linked`, the assembler includes it. With
+// a file of forms, the code takes the address of each constant from the table tensormorph.places.
+bool flattenConstants(Arena *arena, MlirOperation module, const WeightFiles *files,
                       int64_t *stored);
 
 #endif

@@ -65,7 +65,7 @@ static void noteIfAny(Arena *arena, Guards *guards, MlirOperation op, MlirValue 
   Builder at = builderBefore(op);
   Text message = {0};
   textFormat(&message, "%s at ", problem);
-  describeLocation(arena, at.location, &message);
+  describeLocationInCode(arena, at.location, &message);
   noteIf(arena, guards, &at, anyOf(arena, &at, flags), textString(&message));
   textFree(&message);
 }

@@ -80,3 +80,18 @@ int64_t writeWeights(Arena *arena, Weight *weights, int count, const char *path)
   }
   return fclose(file) == 0 && written ? size : -1;
 }
+
+bool writeForms(const Weight *weights, int count, const Deferrals *deferrals, const char *path) {
+  FILE *file = createAnew(path);
+  if (!file)
+    return false;
+  bool written = true;
+  for (int i = 0; i < count && written; i++) {
+    Placement placement = {.offset = weights[i].offset, .size = (int64_t)weights[i].size};
+    int position = pointerMapGet(&deferrals->positions, weights[i].data);
+    if (position >= 0)
+      placement.deferred = deferrals->forms.items[position];
+    written = fwrite(&placement, sizeof placement, 1, file) == 1;
+  }
+  return fclose(file) == 0 && written;
+}

@@ -1,10 +1,10 @@
 #include "plugin/kernels/nests/product.h"
 
 #include "plugin/kernels/emit/lanes.h"
-#include "plugin/kernels/ir/spills.h"
 #include "plugin/kernels/nests/narrow.h"
 #include "plugin/kernels/nests/stage.h"
 #include "plugin/kernels/nests/tile.h"
+#include "plugin/packing/spills.h"
 
 // Where one thread is in the loop nest.
 typedef struct {

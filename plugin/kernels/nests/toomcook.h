@@ -3,7 +3,7 @@
 #define TENSORMORPH_KERNELS_NESTS_TOOMCOOK_H
 
 #include "plugin/kernels/emit/vector.h"
-#include "plugin/kernels/ir/toomcook.h"
+#include "plugin/packing/toomcook.h"
 
 // In place, on a square with MaxPoints values a row: (m + 2) x (m + 2) inputs to as many points,
 // and as many points to m x m outputs.

@@ -3,8 +3,15 @@
 #define TENSORMORPH_KERNELS_PACK_PACK_H
 
 #include "plugin/kernels/schedule/schedule.h"
+#include "plugin/packing/deferred.h"
 
-// The bytes come from arenaDetachable.
-void packConstants(const Sequence *sequence, const ScheduleList *schedules);
+// The forms that are left for the library to make.
+typedef struct {
+  LIST_OF(Deferred) forms;
+  PointerMap positions; // by the address of the coded matrix
+} Deferrals;
+
+// The bytes come from arenaDetachable. With `deferrals`, a form gets its coded matrix instead.
+void packConstants(const Sequence *sequence, const ScheduleList *schedules, Deferrals *deferrals);
 
 #endif

@@ -1,8 +1,8 @@
 #include "plugin/kernels/schedule/forms.h"
 
-#include "plugin/kernels/ir/spills.h"
-#include "plugin/kernels/ir/toomcook.h"
+#include "plugin/kernels/ir/matrix.h"
 #include "plugin/kernels/schedule/winograd.h"
+#include "plugin/packing/toomcook.h"
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
@@ -13,14 +13,14 @@ enum { Options = (MaxOutputs / 2) + 1 };
 // Weights that are used once may add this much whatever the factor, unless that forbids all growth.
 enum { FreeBytes = 4 << 20 };
 
-typedef struct Matrix {
+typedef struct SharedMatrix {
   int uses, options, chosen;
   const Narrow *narrow;
   WeightForm weightForm;
   double weightBytes;
   double cycles[Options], extraBytes[Options];
   WidthCosts widths[Options];
-} Matrix;
+} SharedMatrix;
 
 // Weights that are packed when the code runs are a matrix of that product alone.
 static const void *keyOf(Forms *forms, const Product *p) {
@@ -41,15 +41,15 @@ static bool gainsBySpills(const Settings *settings, const View *weights, int64_t
               microkernel->group, depth};
   double steps = (double)(ceilDivide(columns, p.width) * ceilDivide(depth, p.group));
   return microkernel->saturates &&
-         (steps + (2 * (double)findSpills(weights, &p, NULL))) * target->costs->twoStageDotSteps <=
+         (steps + (2 * (double)countSpills(weights, &p))) * target->costs->twoStageDotSteps <=
              2 * steps;
 }
 
-static Matrix *matrixOf(Forms *forms, const Product *p) {
+static SharedMatrix *sharedMatrixOf(Forms *forms, const Product *p) {
   const void *key = keyOf(forms, p);
   if (pointerMapGet(&forms->positions, key) < 0) {
     Arena *arena = forms->constants->arena;
-    Matrix *matrix = ARENA_NEW(arena, Matrix, 1);
+    SharedMatrix *matrix = ARENA_NEW(arena, SharedMatrix, 1);
     matrix->options = 1 + (allowsWinograd(forms->settings, p) ? mostSafeOutputs(p) / 2 : 0);
     matrix->weightBytes =
         packsAtCompileTime(p)
@@ -82,7 +82,7 @@ static bool prefersFloats(const Settings *settings, const Product *p) {
 }
 
 // A chain's weights are small, and it would widen them again for each row.
-static Form plainForm(const Settings *settings, const Matrix *m, const Product *p,
+static Form plainForm(const Settings *settings, const SharedMatrix *m, const Product *p,
                       bool byImageRow) {
   Form form = {.narrow =
                    !byImageRow && isMultiple(p->window.channels, ScaleBlock) ? m->narrow : NULL};
@@ -98,7 +98,7 @@ static Form plainForm(const Settings *settings, const Matrix *m, const Product *
 
 void noteProduct(Forms *forms, const Product *p, bool byImageRow) {
   const Target *target = forms->settings->target;
-  Matrix *m = matrixOf(forms, p);
+  SharedMatrix *m = sharedMatrixOf(forms, p);
   const Microkernel *microkernel = plainForm(forms->settings, m, p, byImageRow).microkernel;
   m->uses++;
   Size matrices = countMatrices(p, byImageRow), rows = sizeDiv(outputPixels(&p->window), matrices);
@@ -137,7 +137,7 @@ static double roomFor(const Forms *forms) {
 void chooseForms(Forms *forms) {
   LIST_OF(Upgrade) upgrades = {0};
   for (int i = 0; i < forms->matrices.count; i++) {
-    const Matrix *m = forms->matrices.items[i];
+    const SharedMatrix *m = forms->matrices.items[i];
     for (int to = 1; to < m->options; to++) {
       for (int from = 0; from < to; from++) {
         double saved = m->cycles[from] - m->cycles[to],
@@ -153,7 +153,7 @@ void chooseForms(Forms *forms) {
   double room = roomFor(forms), used = 0;
   for (int i = 0; i < upgrades.count; i++) {
     const Upgrade *upgrade = &upgrades.items[i];
-    Matrix *m = forms->matrices.items[upgrade->matrix];
+    SharedMatrix *m = forms->matrices.items[upgrade->matrix];
     double limit = room > 0 && m->uses == 1 ? fmax(room, FreeBytes) : room;
     if (m->chosen == upgrade->from && used + upgrade->bytes <= limit) {
       m->chosen = upgrade->to;
@@ -163,7 +163,7 @@ void chooseForms(Forms *forms) {
 }
 
 Form formOf(Forms *forms, const Product *product, bool byImageRow) {
-  const Matrix *m = matrixOf(forms, product);
+  const SharedMatrix *m = sharedMatrixOf(forms, product);
   Form form = plainForm(forms->settings, m, product, byImageRow);
   form.outputs = 2 * m->chosen;
   form.vectors = cheapestWidth(&m->widths[m->chosen]);

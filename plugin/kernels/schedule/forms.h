@@ -11,7 +11,7 @@
 typedef struct {
   const Settings *settings;
   Constants *constants;
-  LIST_OF(struct Matrix *) matrices;
+  LIST_OF(struct SharedMatrix *) matrices;
   PointerMap positions;
 } Forms;
 

@@ -1,6 +1,7 @@
 #include "plugin/kernels/schedule/product.h"
 
-#include "plugin/kernels/ir/spills.h"
+#include "plugin/kernels/ir/matrix.h"
+#include "plugin/packing/spills.h"
 #include <assert.h>
 #include <math.h>
 
@@ -224,7 +225,7 @@ static void packWeights(Constants *constants, int64_t lanes, const Narrow *narro
   int64_t columns = roundUp(panels.columns, lanes);
   Recipe packed = {RecipePanels, .source = p->weights, .zero = p->weightZero,
                    .factor = s->microkernel->saturates, .panels = panels};
-  int64_t spills = s->microkernel->saturates ? findSpills(&p->weights, &panels, NULL) : 0;
+  int64_t spills = s->microkernel->saturates ? countSpills(&p->weights, &panels) : 0;
   if (spills > 0)
     s->spills =
         constantFrom(constants, &(Recipe){RecipeSpills, .source = p->weights, .panels = panels},

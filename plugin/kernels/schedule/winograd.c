@@ -1,8 +1,8 @@
 #include "plugin/kernels/schedule/winograd.h"
 
 #include "plugin/kernels/ir/matrix.h"
-#include "plugin/kernels/ir/toomcook.h"
 #include "plugin/kernels/schedule/product.h"
+#include "plugin/packing/toomcook.h"
 #include <math.h>
 
 // The scratch is at most this part of the kernel's tensors, or this many fifths of the weights.

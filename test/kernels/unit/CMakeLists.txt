@@ -2,6 +2,7 @@
 file(GLOB plain_sources CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/plugin/support/*.c
      ${PROJECT_SOURCE_DIR}/plugin/tosa/*.c
+     ${PROJECT_SOURCE_DIR}/plugin/packing/*.c
      ${PROJECT_SOURCE_DIR}/plugin/kernels/ir/*.c
      ${PROJECT_SOURCE_DIR}/plugin/kernels/target/*.c
      ${PROJECT_SOURCE_DIR}/plugin/kernels/fuse/*.c

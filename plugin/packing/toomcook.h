@@ -2,8 +2,8 @@
 //
 // Its transforms evaluate and interpolate polynomials at zero, infinity and m / 2 pairs of points
 // +p, -p, in that order: zero first, infinity last. A pair shares its even and odd sums.
-#ifndef TENSORMORPH_KERNELS_IR_TOOMCOOK_H
-#define TENSORMORPH_KERNELS_IR_TOOMCOOK_H
+#ifndef TENSORMORPH_PACKING_TOOMCOOK_H
+#define TENSORMORPH_PACKING_TOOMCOOK_H
 
 #include <stdbool.h>
 

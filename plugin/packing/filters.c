@@ -1,4 +1,4 @@
-#include "plugin/kernels/pack/filters.h"
+#include "plugin/packing/filters.h"
 
 FilterTransform filterTransform(Points points) {
   FilterTransform transform = {.outputs = points.outputs};

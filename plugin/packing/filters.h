@@ -1,8 +1,8 @@
 // The transform of a 3x3 filter in Winograd's algorithm.
-#ifndef TENSORMORPH_KERNELS_PACK_FILTERS_H
-#define TENSORMORPH_KERNELS_PACK_FILTERS_H
+#ifndef TENSORMORPH_PACKING_FILTERS_H
+#define TENSORMORPH_PACKING_FILTERS_H
 
-#include "plugin/kernels/ir/toomcook.h"
+#include "plugin/packing/toomcook.h"
 
 typedef struct {
   int outputs;
