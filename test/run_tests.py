@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 LLVM_BIN = Path(os.environ.get("TENSORMORPH_LLVM_BIN", "/usr/lib/llvm-22/bin"))
 # The tests that put the most varied input through the plugin.
 SANITIZED_TESTS = ["-m", "sanitized"]
+UNWRAPPED_TOOLS = "FileCheck clang count llvm-ar llvm-objcopy mlir-translate not split-file"
 
 
 def run(*command, env=None):
@@ -39,7 +40,7 @@ def sanitizer_environment(build):
         sys.exit(f"{plugin} does not use GCC's AddressSanitizer\n0 passed, 1 failed")
     tools = build / "llvm-bin"
     tools.mkdir(exist_ok=True)
-    for name in ("FileCheck", "clang", "count", "mlir-translate", "not", "split-file"):
+    for name in UNWRAPPED_TOOLS.split():
         (tools / name).unlink(missing_ok=True)
         (tools / name).symlink_to(LLVM_BIN / name)
     # Preloaded, the plugin is still mapped at exit, when the leak check needs its data and symbols.

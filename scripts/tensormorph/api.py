@@ -31,7 +31,9 @@ def compile(
     weights: str | None = None,
     precision: str = building.Options.precision,
     output: Path | str | None = None,
+    prefix: str = "",
     verify: bool = False,
+    cache: bool = True,
 ) -> running.CompiledFunction:
     """Compile a model and give a callable on NumPy arrays that checks their shapes and types.
 
@@ -43,6 +45,7 @@ def compile(
     """
     options = building.Options(target, threads, fp_mode, advisor, min_profit)
     options = replace(options, weights=weights or options.weights, precision=precision)
+    options = replace(options, prefix=prefix, cache=cache)
     if example_inputs is not None and not isinstance(example_inputs, list | tuple):
         example_inputs = (example_inputs,)
     request = Request(
@@ -65,9 +68,12 @@ def compile(
         if verify:
             targets.check_runs_here(target)
             verifier = Verifier(model.tosa, sources=model.sources, options=options)
-            if not (outcome := verifier.check(library)).matches:
+            if not (outcome := verifier.check(building.loadable(library, folder))).matches:
                 cause = verifier.find_cause(options, outcome)
                 raise TensorMorphError(f"{verifier.verdict(outcome)}\n{outcome}\n{cause}")
         if output:
             building.publish(library, Path(output), signatures, options)
-        return running.load(library, function)
+        if targets.find(target).is_cross:
+            targets.check_runs_here(target)
+        shared = building.loadable(library, folder)
+        return running.choose(running.load_all(shared, copy=False), function)

@@ -134,8 +134,8 @@ def test_bad_arguments(tensormorph, words, message):
 
 
 def test_a_newer_library_is_refused():
-    with pytest.raises(TensorMorphError, match="tensormorph-signatures version 3"):
-        signature.from_json(b'{"format": "tensormorph-signatures", "version": 3}')
+    with pytest.raises(TensorMorphError, match="tensormorph-signatures version 4"):
+        signature.from_json(b'{"format": "tensormorph-signatures", "version": 4}')
 
 
 def test_missing_or_wrong_tools(tensormorph, monkeypatch, request):

@@ -1,6 +1,7 @@
 """Random graphs through the kernels of every target. test/fuzz.py is the long mode."""
 
 import re
+from dataclasses import replace
 from statistics import fmean
 
 import pytest
@@ -13,7 +14,7 @@ from support.motifs.kernels import integer_sample
 from support.processors import PORTABLE, SSE2_ONLY
 from support.shrink import failure_report
 from support.variable_calls import ContextCheck, DescriptorCheck
-from tensormorph.support import toolchain
+from tensormorph.support import targets, toolchain
 
 # Of the whole of `kernel_plan`, of which each test takes its rows' share.
 GRAPHS = 240
@@ -79,7 +80,9 @@ def test_no_target_of_the_plugin_is_left_out():
     assert sorted(set(offered) - {"host", "or"}) == TARGETS
 
 
-def test_the_oldest_processor_refuses_newer_instructions():
+def test_the_oldest_processor_refuses_newer_instructions(monkeypatch):
+    unchecked = replace(targets.find("avx2"), cpu_features=())
+    monkeypatch.setitem(targets.TARGETS, "avx2", unchecked)
     problems = TargetCheck("avx2", SSE2_ONLY)([sample("weights_as_argument")])
     assert "Illegal instruction" in problems["weights_as_argument"]
 

@@ -11,7 +11,7 @@ from support.shrink import failure_report
 from tensormorph import building
 from tensormorph.support import targets
 
-TARGETS = sorted(set(targets.TARGETS) - {"host"})
+TARGETS = sorted(set(targets.TARGETS) - {"host", "portable"})
 EMULATED = {
     "sse2": SSE2_ONLY,
     "neon": ARMV8,

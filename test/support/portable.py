@@ -5,7 +5,6 @@ The spellings follow the pseudocode of Intel's manual.
 
 import re
 from contextlib import contextmanager
-from dataclasses import replace
 from unittest import mock
 
 from tensormorph.building import linker
@@ -137,7 +136,7 @@ def linking_portably(target):
         translate(lowered, llvm_ir)
         llvm_ir.write_text(respelled(llvm_ir.read_text()))
 
-    for_host = {target: replace(targets.find(target), clang_flags=("-march=native",))}
+    for_host = {target: targets.find("host")}
     with (
         mock.patch.object(linker, "_translate", translate_portably),
         mock.patch.dict(targets.TARGETS, for_host),

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import importlib.metadata
-import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -48,7 +47,7 @@ _BYTECODE = ["--emit-bytecode"]
 
 
 def default_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tensormorph/bench"
+    return files.cache_folder() / "bench"
 
 
 def version_of(package: str) -> str:

@@ -1,4 +1,4 @@
-"""Our route from TOSA to a shared object: the rewrites, the kernels, then LLVM."""
+"""Our route from TOSA to a library: the rewrites, the kernels, then LLVM."""
 
 from tensormorph.building.library import (
     Built,
@@ -10,8 +10,9 @@ from tensormorph.building.library import (
     load,
     publish,
 )
+from tensormorph.building.linker import loadable
 from tensormorph.building.optimizer import optimize
-from tensormorph.building.options import FP_MODES, PRECISIONS, WEIGHTS, Options
+from tensormorph.building.options import FP_MODES, PRECISIONS, WEIGHTS, Options, check_options
 
 __all__ = [
     "FP_MODES",
@@ -21,10 +22,12 @@ __all__ = [
     "Options",
     "build",
     "check_destination",
+    "check_options",
     "compile_library",
     "compile_module",
     "header_path",
     "load",
+    "loadable",
     "optimize",
     "publish",
 ]

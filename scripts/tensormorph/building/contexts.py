@@ -1,123 +1,109 @@
-"""Gives a library its contexts: the C runtime, and the tables that tell it of the functions.
+"""A library's face: its exported functions, and the tables that tell its run time of the model."""
 
-The tables are LLVM IR that joins the model's, which spares each build a run of the C compiler.
-"""
-
-import functools
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
+from tensormorph.building import runtime_code, variants
+from tensormorph.building.tables import Tables, argument_type, struct
 from tensormorph.graph import Type
-from tensormorph.graph.syntax import quote
 from tensormorph.running.signature import Signature
-from tensormorph.support import files, toolchain
+from tensormorph.support import targets
 
-_RUNTIME = Path(__file__).with_name("runtime")
-# A context does so little in a call that optimizing it would only slow the build.
-_OPTIMIZATIONS = {"context.c": "-O0", "state.c": "-O0", "threads.c": "-O1"}
 _OWN_PREFIX = "tensormorph_context"
 
-# The structs of library.h.
-_PORT = "{ptr, ptr, i64, i64, i64}"
-_FUNCTION = "{ptr, ptr, i64, i64, ptr, ptr, ptr}"
-_LIBRARY = "{ptr, i64, i64, i64, i64, i64}"
+# These functions run before the processor has been checked.
+_ANY_PROCESSOR = {
+    "x86_64": '"target-cpu"="x86-64" "target-features"=""',
+    "aarch64": '"target-cpu"="generic" "target-features"="+neon"',
+}
 
-_SCALARS = {"f32": "float", "f64": "double", "index": "i64"}
+_DECLARATIONS = """\
+declare hidden ptr @tensormorph.direct_entry(i64)
+declare hidden ptr @tensormorph.take_error(i64)"""
 
 
-def declarations(prefix: str) -> str:
+def declarations(function: Signature) -> str:
     """Of the context's types and functions, for a header."""
-    text = (_RUNTIME / "context.h").read_text(encoding="ascii").rpartition("<stdint.h>")[2]
-    return re.sub(r",\n {8,}", ", ", text.strip()).replace(_OWN_PREFIX, prefix)
+
+    def renamed(start: re.Match[str]) -> str:
+        return function.context if start[1] else function.prefix or start[0]
+
+    return re.sub(r"(?i)\btensormorph(_context)?", renamed, runtime_code.context_declarations())
 
 
-@functools.cache
-def runtime_objects(machine: str) -> dict[str, bytes]:
-    with files.scratch_folder() as folder:
-        for name, level in _OPTIMIZATIONS.items():
-            flags = [f"--target={machine}-linux-gnu", "-std=c11", level, "-fPIC", "-c"]
-            command: list[str | Path] = [toolchain.tool("clang"), *flags, _RUNTIME / name]
-            toolchain.run(command, scratch=folder, folder=folder)
-        return {path.name: path.read_bytes() for path in sorted(folder.glob("*.o"))}
+def _port(tables: Tables, name: str, value: Type, function: Signature) -> str:
+    numbers = len(value.shape), value.dtype.itemsize, value.is_tensor and not function.is_static
+    words = [f"i64 {number:d}" for number in numbers]
+    return struct([tables.string(name), tables.numbers(value.shape), *words])
 
 
-class _Tables:
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-
-    def _constant(self, text: str) -> str:
-        name = f"@tensormorph.table.{len(self.lines)}"
-        self.lines.append(f"{name} = private constant {text}")
-        return f"ptr {name}"
-
-    def string(self, text: str) -> str:
-        size = len(text.encode(errors="surrogateescape")) + 1
-        return self._constant(f"[{size} x i8] c{quote(text + chr(0))}")
-
-    def array(self, element: str, items: Sequence[object]) -> str:
-        listed = ", ".join(f"{element} {item}" for item in items)
-        return self._constant(f"[{len(items)} x {element}] [{listed}]")
-
-    def port(self, name: str, value: Type, function: Signature) -> str:
-        described = value.is_tensor and not function.is_static
-        numbers = f"i64 {len(value.shape)}, i64 {value.dtype.itemsize}, i64 {described:d}"
-        return f"{{{self.string(name)}, {self.array('i64', value.shape)}, {numbers}}}"
-
-    def thunk(self, function: Signature) -> str:
-        """Calls the function on an array of pointers."""
-        name, arguments = f"@tensormorph.call.{function.symbol}", []
-        self.lines.append(f"define private void {name}(ptr %all) {{")
-        for i, value in enumerate(function.inputs + function.outputs):
-            self.lines.append(f"%place{i} = getelementptr ptr, ptr %all, i64 {i}")
-            self.lines.append(f"%pointer{i} = load ptr, ptr %place{i}")
-            if value.is_tensor:
-                arguments.append(f"ptr %pointer{i}")
-            else:
-                scalar = _SCALARS.get(value.element, value.element)
-                self.lines.append(f"%value{i} = load {scalar}, ptr %pointer{i}")
-                arguments.append(f"{scalar} %value{i}")
-        entry = function.symbol if function.is_static else f"_mlir_ciface_{function.symbol}"
-        self.lines += [f"call void @{entry}({', '.join(arguments)}) noinline", "ret void", "}"]
-        return f"ptr {name}"
-
-    def function(self, function: Signature) -> str:
-        names = [port.name for port in function.interface.inputs + function.interface.outputs]
-        pairs = zip(names, function.inputs + function.outputs, strict=True)
-        fields = [
-            self.string(function.name),
-            self.array(_PORT, [self.port(name, value, function) for name, value in pairs]),
-            f"i64 {len(function.inputs)}",
-            f"i64 {len(function.outputs)}",
-            self.thunk(function),
-            "ptr null" if function.is_static else f"ptr @tensormorph_shapes_{function.symbol}",
-            f"ptr @{function.error_symbol}",
-        ]
-        return f"{{{', '.join(fields)}}}"
+def _function(tables: Tables, function: Signature) -> str:
+    names = [port.name for port in function.interface.inputs + function.interface.outputs]
+    pairs = zip(names, function.inputs + function.outputs, strict=True)
+    ports = tables.array([_port(tables, name, value, function) for name, value in pairs])
+    counts = f"i64 {len(function.inputs)}", f"i64 {len(function.outputs)}"
+    return struct([tables.string(function.name), ports, *counts])
 
 
-def _export(prefix: str, name: str) -> str:
+def _direct_call(function: Signature, index: int, attributes: str) -> str:
+    values = enumerate(function.inputs + function.outputs)
+    arguments = ", ".join(f"{argument_type(value)} %argument{i}" for i, value in values)
+    return f"""\
+define void @{function.symbol}({arguments}) {attributes} {{
+%entry = call ptr @tensormorph.direct_entry(i64 {index})
+%cannot = icmp eq ptr %entry, null
+br i1 %cannot, label %done, label %run
+run:
+tail call void %entry({arguments})
+br label %done
+done:
+ret void
+}}"""
+
+
+def _error_call(function: Signature, index: int, attributes: str) -> str:
+    return f"""\
+define ptr @{function.error_symbol}() {attributes} {{
+%error = tail call ptr @tensormorph.take_error(i64 {index})
+ret ptr %error
+}}"""
+
+
+def _export(prefix: str, name: str, attributes: str) -> str:
     """A jump to the runtime's hidden function, which leaves its arguments and result alone."""
     return f"""\
 declare hidden void @{_OWN_PREFIX}{name}(...)
-define void @{prefix}{name}(...) "thunk" {{
+define void @{prefix}{name}(...) "thunk" {attributes} {{
 musttail call void (...) @{_OWN_PREFIX}{name}(...)
 ret void
 }}"""
 
 
-def tables(signatures: Sequence[Signature], threads: int) -> str:
-    made, prefix = _Tables(), signatures[0].context
-    functions = made.array(_FUNCTION, list(map(made.function, signatures)))
+def face(signatures: Sequence[Signature], held: Sequence[str], threads: int, unpacks: bool) -> str:
+    """It joins the code of the first of the targets that the library holds."""
+    tables, attributes = Tables("table"), _ANY_PROCESSOR.get(targets.find(held[0]).machine, "")
     names, ports = [f.name for f in signatures], [f.inputs + f.outputs for f in signatures]
     numbers = [
         len(names),
+        len(held),
         names.index("main") if "main" in names else 0,
         max(map(len, ports)),
         max(sum(len(value.shape) for value in each) for each in ports),
         threads,
     ]
-    fields = ", ".join([functions, *(f"i64 {number}" for number in numbers)])
-    library = f"@tensormorph.library = hidden constant {_LIBRARY} {{{fields}}}"
-    exported = re.findall(rf"{_OWN_PREFIX}(_\w+)\(", declarations(_OWN_PREFIX))
-    return "\n".join([*made.lines, library, *(_export(prefix, name) for name in exported), ""])
+    fields = [
+        tables.array([_function(tables, each) for each in signatures]),
+        tables.array(f"ptr {variants.table_name(target)}" for target in held),
+        "ptr @tensormorph.unpack" if unpacks else "ptr null",
+        *(f"i64 {number}" for number in numbers),
+    ]
+    lines = tables.lines
+    lines += [_DECLARATIONS, f"@tensormorph.library = hidden constant {struct(fields)}"]
+    lines += ["declare hidden {ptr, i64} @tensormorph.unpack(ptr)"] * unpacks
+    lines += [f"{variants.table_name(each)} = external hidden constant i64" for each in held[1:]]
+    for index, function in enumerate(signatures):
+        lines += [_direct_call(function, index, attributes)] * function.is_static
+        lines.append(_error_call(function, index, attributes))
+    prefix = signatures[0].context
+    lines += [_export(prefix, name, attributes) for name in runtime_code.exported_suffixes()]
+    return tables.text

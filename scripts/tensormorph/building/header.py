@@ -1,5 +1,6 @@
 """The C header of a compiled library."""
 
+import re
 from pathlib import Path
 
 from tensormorph.building import contexts
@@ -21,7 +22,10 @@ _TEMPLATE = """\
 // model has state, which all such calls share. The others are run through a context.
 // An index out of range or an integer division by zero does no harm, but leaves the outputs
 // meaningless. A tensormorph_error_ function gives the calling thread's first such error since it
-// last asked, or a null pointer.
+// last asked, or a null pointer. It also tells if the processor cannot run the library: a direct
+// call then writes nothing.
+// Each input and output has macros for its name, its element type, its rank and its shape, in which
+// a size that varies is -1. A static function's also have one for the number of elements.
 #ifndef {guard}
 #define {guard}
 
@@ -48,6 +52,31 @@ def _c_type(value: Type) -> str:
     if value.dtype.name in _C_TYPES:
         return _C_TYPES[value.dtype.name]
     return f"uint{8 * value.dtype.itemsize}_t" if value.is_float else f"{value.dtype.name}_t"
+
+
+def _c_string(text: str) -> str:
+    """Question marks are escaped too, since two of them may start a trigraph."""
+    data = text.encode(errors="surrogateescape")
+    escaped = re.sub(rb"[^ !#-9A-Z_a-z]", lambda at: b"\\%03o" % at[0][0], data)
+    return f'"{escaped.decode()}"'
+
+
+def _macros(function: Signature) -> str:
+    interface, lines = function.interface, []
+    # Two libraries may share a function's name if C does not declare it, but not a context's.
+    is_own = function.is_static or function.symbol != function.name
+    stem = function.symbol if is_own else f"{function.context}_{function.symbol}"
+    for role, types, ports in (
+        ("INPUT", function.inputs, interface.inputs),
+        ("OUTPUT", function.outputs, interface.outputs),
+    ):
+        lines.append(f"#define {stem}_{role}S {len(types)}")
+        for index, (value, port) in enumerate(zip(types, ports, strict=True)):
+            facts = {"NAME": _c_string(port.name), "TYPE": _c_type(value), "RANK": len(value.shape)}
+            if value.shape:
+                facts["SHAPE"] = f"{{{', '.join(map(str, value.shape))}}}"
+            lines += [f"#define {stem}_{role}{index}_{k} {v}" for k, v in facts.items()]
+    return "\n".join(lines)
 
 
 def _description(function: Signature) -> str:
@@ -108,11 +137,15 @@ def is_generated(path: Path) -> bool:
 
 def c_header(signatures: list[Signature], library_name: str, target: str) -> str:
     """Declare each function and, as SYMBOL_INPUT0_SIZE and so on, each buffer's element count."""
-    parts = [_declaration(each) if each.is_static else _description(each) for each in signatures]
-    parts += [contexts.declarations(each.context) for each in signatures[:1] if each.context]
+    parts = [
+        f"{_declaration(each) if each.is_static else _description(each)}\n{_macros(each)}"
+        for each in signatures
+    ]
+    parts += [contexts.declarations(each) for each in signatures[:1] if each.context]
+    prefix = "".join(f"{each.prefix}_" for each in signatures[:1] if each.prefix)
     return _TEMPLATE.format(
         mark=_MARK,
         target=target,
-        guard=f"TENSORMORPH_{c_identifier(library_name)}_H",
+        guard=f"{prefix}TENSORMORPH_{c_identifier(library_name)}_H",
         declarations="\n\n".join(parts),
     )

@@ -171,6 +171,7 @@ def _callers_level() -> int:
     return level
 
 
-def warn_of_scalar_loops(functions: Sequence[Function]) -> None:
-    if message := scalar_warning(functions):
+def warn_of_scalar_loops(message: str | None) -> None:
+    """Takes what `scalar_warning` gave."""
+    if message:
         warnings.warn(message, ScalarLoopsWarning, stacklevel=_callers_level())

@@ -2,14 +2,16 @@
 
 import re
 import shutil
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tensormorph import graph, running
-from tensormorph.building import header, linker, lowering, optimizer, symbols
+from tensormorph.building import cache, header, kernels, linker, lowering, optimizer, symbols
 from tensormorph.building.options import Options
 from tensormorph.graph.outline import Outline
+from tensormorph.running import signature
 from tensormorph.running.signature import Signature
 from tensormorph.support import files, targets
 from tensormorph.support.errors import TensorMorphError
@@ -23,6 +25,9 @@ class Built:
     """Of the model's constants."""
     stored_bytes: int
     """Of the library's, as the kernels want them laid out."""
+    remarks: str = ""
+    scalar_warning: str | None = None
+    is_cached: bool = False
 
 
 def _symbol_prefix(output: Path) -> str:
@@ -33,27 +38,48 @@ def _is_whole(outline: Outline) -> bool:
     return all(function.has_body for function in outline.functions)
 
 
-def build(source: Source, output: Path, options: Options) -> Built:
+def _build_anew(source: Source, output: Path, options: Options) -> Built:
     """Optimize, lower and link. Each step maps the file that the one before it wrote."""
-    targets.find(options.target)
+    own, chosen = _symbol_prefix(output), symbols.checked_prefix(options.prefix)
     with files.scratch_folder() as folder:
         optimized = optimizer.optimize_to_file(source, folder, options)
         outline = optimized.outline
         symbols.check_outline(outline, variable_sizes=options.variable_sizes)
-        prefix = _symbol_prefix(output)
-        names = symbols.new_names(outline, prefix)
-        signatures = symbols.with_contexts(symbols.signatures_of(outline, names), prefix)
+        names = (
+            symbols.prefixed_names(outline, chosen) if chosen else symbols.new_names(outline, own)
+        )
+        signatures = symbols.with_contexts(symbols.signatures_of(outline, names), own, chosen)
         lowered = lowering.lower(optimized.tosa, names, folder, options)
         optimized.tosa.unlink()
         stored_bytes = lowered.weights.stat().st_size
+        kernels.warn_of_scalar_loops(warning := kernels.scalar_warning(lowered.functions))
         linker.link_kernels(lowered, output, signatures, options, whole=_is_whole(outline))
-    return Built(signatures, optimized.source_bytes, stored_bytes)
+    return Built(signatures, optimized.source_bytes, stored_bytes, optimized.remarks, warning)
+
+
+def build(source: Source, output: Path, options: Options) -> Built:
+    """The name of `output` says whether it is a shared object, an archive or an object file."""
+    targets.find(options.target)
+    if not cache.serves(options):
+        return _build_anew(source, output, options)
+    model = cache.digest([source]) if isinstance(source, Path) else source
+    key = cache.key(options, model, output.name)
+    if facts := cache.fetch(key, output):
+        signatures, _ = signature.from_json(facts["signatures"].encode())
+        built = Built(**facts | {"signatures": signatures, "is_cached": True})
+        sys.stderr.write(built.remarks)
+        kernels.warn_of_scalar_loops(built.scalar_warning)
+        return built
+    built = _build_anew(source, output, options)
+    table = signature.to_json(built.signatures, options.target)
+    cache.store(key, output, asdict(replace(built, signatures=[])) | {"signatures": table})
+    return built
 
 
 def compile_library(
     source: Source, output: Path, options: Options | None = None
 ) -> list[Signature]:
-    """Optimize `source` and compile it to the shared object `output`."""
+    """Optimize `source` and compile it to `output`."""
     return build(source, output, options or Options()).signatures
 
 
@@ -66,6 +92,7 @@ def compile_module(module: graph.Module, output: Path, options: Options) -> list
     signatures = symbols.with_contexts(symbols.assign_symbols(module, prefix), prefix)
     with files.scratch_folder() as folder:
         lowered = lowering.lower(graph.print_generic(module), (), folder, options)
+        kernels.warn_of_scalar_loops(kernels.scalar_warning(lowered.functions))
         linker.link_kernels(lowered, output, signatures, options, whole=_is_whole(outline))
     return signatures
 
@@ -104,4 +131,4 @@ def load(source: Source, options: Options | None = None) -> running.CompiledFunc
     """Compile `source` and load its main function, leaving no file."""
     with files.scratch_folder() as folder:
         compile_library(source, folder / "model.so", options)
-        return running.load(folder / "model.so")
+        return running.choose(running.load_all(folder / "model.so", copy=False))

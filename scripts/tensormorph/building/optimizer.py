@@ -17,6 +17,8 @@ class Optimized:
     outline: Outline
     source_bytes: int
     """Of the model's constants before the rewrites."""
+    remarks: str
+    """What the passes printed."""
 
 
 def optimize_to_file(source: Source, folder: Path, options: Options) -> Optimized:
@@ -26,7 +28,7 @@ def optimize_to_file(source: Source, folder: Path, options: Options) -> Optimize
     with progress.step("Optimizing"):
         done = toolchain.run_pipeline(source, passes, tosa, flags=["--emit-bytecode"])
     sys.stderr.write(done.stderr)  # Warnings, and the lines of debug-ai.
-    return Optimized(tosa, Outline.read(after), Outline.read(before).weight_bytes)
+    return Optimized(tosa, Outline.read(after), Outline.read(before).weight_bytes, done.stderr)
 
 
 def optimize(source: Source, options: Options) -> graph.Module:

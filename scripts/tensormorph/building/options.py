@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tensormorph.support import toolchain
+from tensormorph.support import targets, toolchain
 from tensormorph.support.toolchain import Option
 
 FP_MODES = ("strict", "relaxed", "finite")
@@ -30,6 +30,9 @@ class Options:
     """Whether a `?` in a function's arguments may stay, and is no error."""
     weights: str = "f32"
     precision: str = "f32"
+    prefix: str = ""
+    """What every symbol and macro starts with."""
+    cache: bool = False
 
     @property
     def rounds(self) -> bool:
@@ -59,3 +62,9 @@ class Options:
             **self.pass_options,
         }
         return [toolchain.pass_with_options("tosa-opt", options)] if self.rewrite else []
+
+
+def check_options(options: Options) -> None:
+    """For a caller that would take a failed build for a model that is not supported."""
+    targets.check_runs_here(options.target)
+    toolchain.run_pipeline("", options.rewrite_passes())

@@ -1,9 +1,11 @@
 """Which functions a library can export, and under which names in C."""
 
 import functools
+import itertools
 import re
 from dataclasses import replace
 
+from tensormorph.building import runtime_code
 from tensormorph.graph import DYNAMIC, Module
 from tensormorph.graph.outline import Declaration, Outline
 from tensormorph.graph.syntax import quote, symbol_reference
@@ -12,6 +14,8 @@ from tensormorph.support import toolchain
 from tensormorph.support.errors import TensorMorphError
 
 _SCALAR_ARGUMENTS = ("i1", "i8", "i16", "i32", "i64", "index", "f32", "f64")
+
+_KEPT_PREFIXES = re.compile(r"(omp|tensormorph|TENSORMORPH)(_|$)")
 
 _STANDARD_HEADERS = """assert complex ctype errno fenv float inttypes limits locale math setjmp
     signal stdarg stddef stdint stdio stdlib stdnoreturn string time wchar"""
@@ -104,6 +108,32 @@ def new_names(outline: Outline, prefix: str) -> list[str]:
     return names
 
 
+def checked_prefix(text: str) -> str:
+    """The user's prefix, without the underscore that follows it in every name."""
+    prefix = text.removesuffix("_")
+    if text and (c_identifier(prefix) != prefix or _KEPT_PREFIXES.match(prefix)):
+        raise TensorMorphError(
+            f"cannot use the prefix {quote(text)}: it must start with a letter, hold only letters, "
+            "digits and single underscores, and be neither omp nor tensormorph"
+        )
+    return prefix
+
+
+def prefixed_names(outline: Outline, prefix: str) -> list[str]:
+    """As `new_names`, with PREFIX_NAME for every function that has a body."""
+    types = re.findall(r"(?i)\btensormorph(_\w+)", runtime_code.context_declarations())
+    taken = {*(each.name for each in outline.functions), *(prefix + each for each in types)}
+    names = []
+    for function in outline.functions:
+        base = c_identifier(f"{prefix}_{function.name.replace('tensormorph', '')}")
+        base = f"{prefix}_function" if base == prefix else base
+        spellings = (f"{base}_{n}" if n > 1 else base for n in itertools.count(1))
+        name = next(each for each in spellings if each not in taken and _is_usable_in_c(each))
+        names.append(name if function.has_body else "")
+        taken.add(name)
+    return names
+
+
 def signatures_of(outline: Outline, names: list[str]) -> list[Signature]:
     return [
         Signature(each.name, name or each.name, (*each.inputs,), (*each.outputs,), each.interface)
@@ -112,16 +142,18 @@ def signatures_of(outline: Outline, names: list[str]) -> list[Signature]:
     ]
 
 
-def with_contexts(signatures: list[Signature], library_prefix: str) -> list[Signature]:
+def with_contexts(
+    signatures: list[Signature], library_prefix: str, chosen_prefix: str = ""
+) -> list[Signature]:
     """The context is PREFIX_context, with a number if a function's name starts like that."""
-    base = c_identifier(library_prefix)
-    base = f"model_{base}" if re.match(r"(omp|tensormorph)(_|$)", base) else base
+    base = chosen_prefix or c_identifier(library_prefix)
+    base = f"model_{base}" if _KEPT_PREFIXES.match(base) else base
     taken = [name for each in signatures for name in (each.name, each.symbol)]
     prefix, attempt = f"{base}_context", 1
     while any(f"{name}_".startswith(f"{prefix}_") for name in taken):
         attempt += 1
         prefix = f"{base}_context{attempt}"
-    return [replace(each, context=prefix) for each in signatures]
+    return [replace(each, context=prefix, prefix=chosen_prefix) for each in signatures]
 
 
 def check_compilable(module: Module) -> None:

@@ -20,13 +20,14 @@ from tensormorph.support.errors import TensorMorphError
 
 COMMANDS = {
     "import": ("tensormorph.cli.import_model", "convert a PyTorch, ONNX or TFLite model to TOSA"),
-    "compile": ("tensormorph.cli.compile", "compile a model to a shared library and a C header"),
+    "compile": ("tensormorph.cli.compile", "compile a model to a library and a C header"),
     "verify": ("tensormorph.cli.verify", "check the compiled model against its source framework"),
     "opt": ("tensormorph.cli.opt", "write optimized TOSA, and show what changed"),
     "explain": ("tensormorph.cli.explain", "show each rewrite that was applied, vetoed or refused"),
     "example": ("tensormorph.cli.example", "optimize, compile, verify and time a network"),
     "bench": ("tensormorph.cli.bench", "time a model or the suite against other runtimes"),
     "plugin-path": ("tensormorph.cli.plugin_path", "print the plugin's path, for mlir-opt"),
+    "cmake-path": ("tensormorph.cli.cmake_path", "print the folder of the CMake package"),
     "tune": ("tensormorph.cli.tune", "measure rewrites and train an advisor profile"),
 }
 

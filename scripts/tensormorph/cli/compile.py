@@ -1,6 +1,9 @@
 """`tensormorph compile`."""
 
 import argparse
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.filesize import decimal
@@ -17,7 +20,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="LIBRARY",
-        help="the shared library; its C header goes beside it (default: the model's name with .so)",
+        help="a shared library, an archive (.a) or an object file (.o); its C header goes beside "
+        "it (default: the model's name with .so)",
+    )
+    parser.add_argument(
+        "--prefix", default="", metavar="NAME", help="start every symbol and macro with NAME_"
+    )
+    parser.add_argument(
+        "--no-cache", action="store_true", help="neither read nor write the compile cache"
+    )
+    parser.add_argument(
+        "--depfile",
+        type=Path,
+        metavar="FILE",
+        help="list the model's files as the library's prerequisites, for Make and Ninja",
     )
     parser.add_argument(
         "--verify",
@@ -29,6 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     verify.add_verify_arguments(parser)
 
 
+def _make_rule(output: Path, sources: Sequence[Path]) -> str:
+    def word(path: Path) -> str:
+        return re.sub(r"[ #]", r"\\\g<0>", str(path.absolute())).replace("$", "$$")
+
+    return f"{word(output)}: {' '.join(map(word, sources))}\n"
+
+
 def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or Path(f"{arguments.model.stem}.so")
     building.check_destination(output, [arguments.model, *arguments.inputs])
@@ -38,14 +61,19 @@ def run(arguments: argparse.Namespace) -> int:
     with options.open_model_to_run(arguments, None) as model, files.scratch_folder() as folder:
         building.check_destination(output, model.files)
         library, chosen = folder / output.name, options.options_for(model, arguments)
+        chosen = replace(chosen, prefix=arguments.prefix, cache=not arguments.no_cache)
+        if arguments.depfile:
+            files.check_spares(model.files, arguments.depfile)
         built = building.build(model.tosa, library, chosen)
         if verifying:
             verifier = verify.verifier_for(model, arguments)
-            if not verify.check_and_print(verifier, library, chosen):
+            if not verify.check_and_print(verifier, building.loadable(library, folder), chosen):
                 print(f"{output} was not written.")
                 return EXIT_DIFFERENT
         building.publish(library, output, built.signatures, chosen, keep=False)
-    print(f"Wrote {output} and {header}")
+    if arguments.depfile:
+        files.write_text(arguments.depfile, _make_rule(output, model.files))
+    print(f"Wrote {output} and {header}{', from the cache' * built.is_cached}")
     for function in built.signatures:
         if function.is_static:
             print(f"  {function.symbol}{function.type_text}")

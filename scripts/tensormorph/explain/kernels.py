@@ -34,7 +34,7 @@ def listing(optimized: graph.Module, options: Options) -> Listing:
     own = {new: each.name for new, each in zip(names, outline.functions, strict=True) if new}
     try:
         with files.scratch_folder() as folder:
-            lowered = lowering.lower_quietly(graph.print_generic(optimized), names, folder, options)
+            lowered = lowering.lower_one(graph.print_generic(optimized), names, folder, options)
     except TensorMorphError as error:
         return Listing([], f"No kernels to show: {printable(first_line(error))}")
     return Listing([replace(f, name=own.get(f.name, f.name)) for f in lowered.functions])

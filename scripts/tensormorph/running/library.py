@@ -14,11 +14,10 @@ from numpy.typing import ArrayLike
 
 from tensormorph.graph import Array, Type
 from tensormorph.graph.interface import Port
-from tensormorph.running import signature
+from tensormorph.running import opening
 from tensormorph.running.buffers import address, allocate, as_array, empty
 from tensormorph.running.contexts import Contexts
 from tensormorph.running.signature import Signature
-from tensormorph.support import files, targets
 from tensormorph.support.errors import TensorMorphError, as_our_errors
 
 _SPARE_BITS = {"i4": 4, "i48": 16}
@@ -95,6 +94,17 @@ class CompiledFunction:
         if not self._contexts:
             raise TensorMorphError("this library has no contexts to reset: compile it again")
         self._contexts.reset()
+
+    @property
+    def target(self) -> str | None:
+        """The target whose kernels run, if the library can tell."""
+        return self._contexts.target if self._contexts else None
+
+    def set_threads(self, threads: int) -> None:
+        """For the later calls of all functions that were loaded with this one."""
+        if not self._contexts:
+            raise TensorMorphError("this library's threads are fixed: compile it again")
+        self._contexts.set_threads(threads)
 
     def run(self, inputs: Sequence[ArrayLike]) -> list[Array]:
         """The list of outputs."""
@@ -194,8 +204,9 @@ class CompiledFunction:
 
     def on_buffers(self, inputs: Sequence[Array], outputs: Sequence[Array]) -> Callable[[], None]:
         """A call on the caller's own dense buffers, which are not checked."""
-        if self._contexts and (self._contexts.has_state or not self.signature.is_static):
-            return self._in_own_context(self._contexts, inputs, outputs)
+        contexts = self._contexts
+        if contexts and (contexts.has_state or contexts.threads or not self.signature.is_static):
+            return self._in_own_context(contexts, inputs, outputs)
         types = self.signature.inputs + self.signature.outputs
         arguments = [
             # The pointer that data_as gives keeps its array alive.
@@ -219,39 +230,36 @@ class CompiledFunction:
         return cast(Callable[[], None], call)
 
 
-def load_all(path: Path | str) -> dict[str, CompiledFunction]:
-    """Every function of a library, by its name in the model. The file may then be deleted.
+def load_all(
+    path: Path | str, *, threads: int | None = None, copy: bool = True
+) -> dict[str, CompiledFunction]:
+    """Every function of a library, by its name in the model. They share a state, which is new.
 
-    They share a state, which is new.
+    The file may then be deleted or overwritten. Without `copy`, it may only be deleted.
     """
-    with files.scratch_folder() as folder:
-        # Given a name that it has seen, dlopen would give the old library, not the recompiled one.
-        fresh_name = folder / Path(path).name
-        fresh_name.symlink_to(Path(path).resolve())
-        try:
-            library = ctypes.CDLL(str(fresh_name))
-        except OSError as error:
-            cause = str(error).removeprefix(f"{fresh_name}: ")
-            raise TensorMorphError(f"cannot load {Path(path).name}: {cause}") from error
-    try:
-        table = ctypes.c_char.in_dll(library, signature.TABLE_SYMBOL)
-    except ValueError as error:
-        raise TensorMorphError(f"{path} was not compiled by TensorMorph") from error
-    signatures, target = signature.from_json(ctypes.string_at(ctypes.addressof(table)))
-    targets.check_runs_here(target)
+    library, signatures = opening.open_library(Path(path), copy=copy)
     contexts = Contexts(library, signatures[0].context) if signatures[0].context else None
-    return {
+    functions = {
         each.name: CompiledFunction(library, each, contexts, index)
         for index, each in enumerate(signatures)
     }
+    if threads is not None:
+        choose(functions).set_threads(threads)
+    return functions
+
+
+def choose(functions: dict[str, CompiledFunction], name: str | None = None) -> CompiledFunction:
+    """By default `main`, or else the first."""
+    if name is None:
+        return functions.get("main") or next(iter(functions.values()))
+    if name not in functions:
+        raise TensorMorphError(f"there is no function {name}, only: {', '.join(functions)}")
+    return functions[name]
 
 
 @as_our_errors()
-def load(path: Path | str, function: str | None = None) -> CompiledFunction:
-    """One function of a library: by default `main`, or else the first."""
-    functions = load_all(path)
-    if function is None:
-        return functions.get("main") or next(iter(functions.values()))
-    if function not in functions:
-        raise TensorMorphError(f"there is no function {function}, only: {', '.join(functions)}")
-    return functions[function]
+def load(
+    path: Path | str, function: str | None = None, *, threads: int | None = None
+) -> CompiledFunction:
+    """One function of a library. Without `threads`, it uses as many as it was compiled for."""
+    return choose(load_all(path, threads=threads), function)

@@ -15,7 +15,11 @@ TABLE_SYMBOL = "tensormorph_signatures"
 """Every library exports this JSON string, so that it can be called without its model."""
 
 _FORMAT = "tensormorph-signatures"
-_VERSION = 2
+_VERSION = 3
+
+
+def table_symbol(prefix: str) -> str:
+    return f"{prefix}_{TABLE_SYMBOL}" if prefix else TABLE_SYMBOL
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Signature:
     interface: Interface = field(default_factory=Interface, compare=False)
     context: str = field(default="", compare=False)
     """What the names of its library's context functions start with, if there are any."""
+    prefix: str = field(default="", compare=False)
+    """What every name in its library starts with, if the user chose that."""
 
     def __post_init__(self) -> None:
         if self.interface == Interface():
@@ -43,7 +49,8 @@ class Signature:
     @property
     def error_symbol(self) -> str:
         """The function that tells of a bad index or divisor. The first release wrote none."""
-        return f"tensormorph_error_{self.symbol}"
+        start = f"{self.prefix}_" if self.prefix else ""
+        return f"{start}tensormorph_error_{self.symbol.removeprefix(start)}"
 
     @property
     def type_text(self) -> str:
@@ -53,7 +60,7 @@ class Signature:
     def keeps_name_as_alias(self) -> bool:
         """Whether a renamed function can also be exported under its own name, for dlsym."""
         linkable = re.fullmatch(r"(?!llvm\.|omp_|tensormorph_)[A-Za-z][\w.$-]*", self.name, re.A)
-        is_plain = self.is_static and self.name != self.symbol
+        is_plain = self.is_static and self.name != self.symbol and not self.prefix
         return is_plain and bool(linkable) and not in_c_library(self.name)
 
 
@@ -75,6 +82,7 @@ def to_json(signatures: list[Signature], target: str) -> str:
             "outputs": [str(value) for value in signature.outputs],
             "interface": signature.interface.to_data(),
             "context": signature.context,
+            "prefix": signature.prefix,
         }
         for signature in signatures
     ]
@@ -98,6 +106,7 @@ def from_json(text: bytes) -> tuple[list[Signature], str]:
             tuple(map(Type.parse, function["outputs"])),
             Interface.from_data(function["interface"]) if "interface" in function else Interface(),
             function.get("context", ""),
+            function.get("prefix", ""),
         )
         for function in table["functions"]
     ]

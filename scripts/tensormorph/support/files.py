@@ -1,5 +1,6 @@
 """Scratch folders and atomic output files."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,11 @@ from tensormorph.support.errors import TensorMorphError
 def scratch_folder() -> Iterator[Path]:
     with signals.unwinding(), tempfile.TemporaryDirectory(prefix="tensormorph-") as folder:
         yield Path(folder)
+
+
+def cache_folder() -> Path:
+    chosen = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (chosen if chosen.is_absolute() else Path.home() / ".cache") / "tensormorph"
 
 
 def check_spares(sources: Iterable[Path], *outputs: Path) -> None:

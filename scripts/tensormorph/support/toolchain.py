@@ -24,6 +24,8 @@ _DEBIAN_PACKAGES = {
     "mlir-opt": "mlir-22-tools",
     "mlir-translate": "mlir-22-tools",
     "clang": "clang-22",
+    "llvm-ar": "llvm-22",
+    "llvm-objcopy": "llvm-22",
 }
 _MAX_MESSAGE_LINES = 6
 _MAX_MESSAGE_WIDTH = 400
@@ -78,6 +80,19 @@ def plugin_path() -> Path:
         f"{PLUGIN_NAME} was not found. Build it (cmake -S . -B build -GNinja && "
         "cmake --build build) or set TENSORMORPH_PLUGIN to its path"
     )
+
+
+def shared_folders(name: str) -> list[Path]:
+    """Where the build tree and an installation keep the plugin's files of this kind."""
+    beside = plugin_path().parent
+    return [root / "share" / "tensormorph" / name for root in (beside, beside.parent)]
+
+
+def shared_folder(name: str) -> Path:
+    for folder in shared_folders(name):
+        if folder.is_dir():
+            return folder
+    raise TensorMorphError(f"share/tensormorph/{name} is missing beside {plugin_path()}")
 
 
 def _digest(stderr: str) -> str:

@@ -16,7 +16,7 @@ def run_apart(library: Path, arguments: Arrays, earlier: Sequence[Arrays] = ()) 
     """From a fresh state, after the `earlier` calls."""
 
     def run() -> Arrays:
-        functions = running.load_all(library)
+        functions = running.load_all(library, copy=False)
         for call in (*earlier, arguments):
             results = {
                 name: (functions.get(name) or functions[copy_name(name, arrays)]).run(arrays)

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "library.h"
 #include "state.h"
 #include "threads.h"
+#include "variants.h"
 
 enum { DescriptorHead = 3, TextBytes = 1024 };
 
@@ -30,6 +30,7 @@ typedef struct {
 struct tensormorph_context {
   void *state;
   const Function *function;
+  const Entry *entry; // Null if the processor cannot run it.
   Buffer *buffers;
   int64_t *sizes; // Of all the buffers, one after the other.
   int64_t inputAxes, outputAxes;
@@ -73,6 +74,7 @@ static void sayShape(Context *context, const int64_t *sizes, int64_t rank) {
 
 static void useFunction(Context *context, const Function *function) {
   context->function = function;
+  context->entry = chosenVariant() ? &chosenVariant()->entries[function - library.functions] : NULL;
   context->inputAxes = context->outputAxes = 0;
   for (int64_t i = 0; i < function->inputs + function->outputs; i++) {
     const Port *port = &function->ports[i];
@@ -95,8 +97,12 @@ void tensormorph_context_destroy(Context *context) {
   free(context);
 }
 
+const char *tensormorph_context_target(void) {
+  return chosenVariant() ? chosenVariant()->target : NULL;
+}
+
 Context *tensormorph_context_create(void) {
-  Context *context = calloc(1, sizeof *context);
+  Context *context = readyVariant() || !chosenVariant() ? calloc(1, sizeof *context) : NULL;
   if (!context)
     return NULL;
   size_t ports = library.mostPorts + 1, axes = library.mostAxes + 1; // No size may be zero.
@@ -105,12 +111,13 @@ Context *tensormorph_context_create(void) {
   context->sizes = calloc(axes, sizeof(int64_t));
   context->arguments = (void **)calloc(ports, sizeof(void *));
   context->descriptors = calloc(DescriptorHead * ports + 2 * axes, sizeof(Word));
-  if ((stateBytes && !context->state) || !context->buffers || !context->sizes ||
+  if ((stateBytes() && !context->state) || !context->buffers || !context->sizes ||
       !context->arguments || !context->descriptors) {
     tensormorph_context_destroy(context);
     return NULL;
   }
   useFunction(context, &library.functions[library.mainIndex]);
+  say(context, "%s", whyNoVariant());
   return context;
 }
 
@@ -120,7 +127,7 @@ void tensormorph_context_reset(Context *context) {
     freeState(context->state);
     context->state = fresh;
   } else if (context->state) {
-    memset(context->state, 0, stateBytes);
+    memset(context->state, 0, stateBytes());
   }
 }
 
@@ -237,10 +244,10 @@ static size_t bytesOf(const Context *context, int64_t place) {
 
 static const char *sizeProblem(Context *context) {
   const Function *function = context->function;
-  if (!function->shapes)
+  if (!context->entry->shapes)
     return NULL;
-  function->shapes(context->sizes, context->sizes + context->inputAxes);
-  const char *problem = function->takeError();
+  context->entry->shapes(context->sizes, context->sizes + context->inputAxes);
+  const char *problem = context->entry->takeError();
   for (int64_t i = 0; !problem && i < function->inputs + function->outputs; i++)
     if (bytesOf(context, i) == SIZE_MAX)
       problem = "a tensor would be too large to address";
@@ -250,12 +257,16 @@ static const char *sizeProblem(Context *context) {
 static tensormorph_status findOutputSizes(Context *context) {
   const Function *function = context->function;
   context->text[0] = 0;
+  if (!context->entry) {
+    say(context, "%s", whyNoVariant());
+    return TENSORMORPH_UNSUPPORTED;
+  }
   for (int64_t i = 0; i < function->inputs; i++)
     if (!context->buffers[i].isSet) {
       say(context, "the input %s is not set", function->ports[i].name);
       return TENSORMORPH_BAD_ARGUMENT;
     }
-  function->takeError(); // A call without a context may have left one.
+  context->entry->takeError(); // A call without a context may have left one.
   const char *problem = sizeProblem(context);
   if (!problem)
     return TENSORMORPH_OK;
@@ -321,8 +332,8 @@ static tensormorph_status callFunction(Context *context) {
     say(context, "there is no memory for the workspace");
     return TENSORMORPH_OUT_OF_MEMORY;
   }
-  context->function->call(context->arguments);
-  const char *error = context->function->takeError();
+  context->entry->call(context->arguments);
+  const char *error = context->entry->takeError();
   if (error)
     say(context, "%s", error);
   return error ? TENSORMORPH_BAD_VALUE : TENSORMORPH_OK;
@@ -347,7 +358,7 @@ const char *tensormorph_context_status_text(const Context *context) {
   return context ? context->text : "there is no memory for a context";
 }
 
-int64_t tensormorph_state_size(void) { return stateBytes; }
+int64_t tensormorph_context_state_size(void) { return stateBytes(); }
 
 static void setAll(Context *context, int function, const int64_t *inputSizes, void *const *data) {
   if (context->function != &library.functions[function])
@@ -358,16 +369,17 @@ static void setAll(Context *context, int function, const int64_t *inputSizes, vo
         (Buffer){true, data ? data[i] : NULL, SIZE_MAX, context->buffers[i].sizes};
 }
 
-tensormorph_status tensormorph_output_sizes(Context *context, int function,
-                                            const int64_t *inputSizes, int64_t *outputSizes) {
+tensormorph_status tensormorph_context_output_sizes(Context *context, int function,
+                                                    const int64_t *inputSizes,
+                                                    int64_t *outputSizes) {
   setAll(context, function, inputSizes, NULL);
   tensormorph_status status = findOutputSizes(context);
   memcpy(outputSizes, context->sizes + context->inputAxes, context->outputAxes * sizeof(int64_t));
   return status;
 }
 
-tensormorph_status tensormorph_invoke(Context *context, int function, const int64_t *inputSizes,
-                                      void *const *data) {
+tensormorph_status tensormorph_context_invoke(Context *context, int function,
+                                              const int64_t *inputSizes, void *const *data) {
   setAll(context, function, inputSizes, data);
   return tensormorph_context_run(context);
 }

@@ -1,4 +1,4 @@
-// A library's header holds what follows the include, with its own prefix for tensormorph_context.
+// A library's header holds what follows the includes, under the library's own names.
 #pragma once
 
 #include <stddef.h>
@@ -17,6 +17,8 @@ typedef enum {
   // No other failure touches them.
   TENSORMORPH_BAD_VALUE = 3,
   TENSORMORPH_OUT_OF_MEMORY = 4,
+  // The processor lacks instructions that the library needs.
+  TENSORMORPH_UNSUPPORTED = 5,
 } tensormorph_status;
 
 typedef struct {
@@ -30,6 +32,9 @@ typedef struct {
 // A context holds the model's state, and the buffers of the next run. It serves one thread at a
 // time. Contexts are independent, and share the weights.
 typedef struct tensormorph_context tensormorph_context;
+
+// The target whose code this processor runs, such as "avx2", or a null pointer if it can run none.
+const char *tensormorph_context_target(void);
 
 // Gives a null pointer if there is no memory. The function `main` is selected, or else the first.
 tensormorph_context *tensormorph_context_create(void);

@@ -4,20 +4,23 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "library.h"
+#include "variants.h"
 
 static void *_Atomic shared;
+
+int64_t stateBytes(void) { return chosenVariant() ? *chosenVariant()->stateBytes : 0; }
 
 // Fresh pages are zero, and take no memory until they are written.
 void *newState(void) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-  void *pages = stateBytes ? mmap(NULL, stateBytes, PROT_READ | PROT_WRITE, flags, -1, 0) : NULL;
+  void *pages =
+      stateBytes() ? mmap(NULL, stateBytes(), PROT_READ | PROT_WRITE, flags, -1, 0) : NULL;
   return pages == MAP_FAILED ? NULL : pages;
 }
 
 void freeState(void *state) {
   if (state)
-    munmap(state, stateBytes);
+    munmap(state, stateBytes());
 }
 
 __attribute__((destructor)) static void freeSharedState(void) {
@@ -26,7 +29,7 @@ __attribute__((destructor)) static void freeSharedState(void) {
 
 void *sharedState(void) {
   void *state = shared;
-  if (state || !stateBytes)
+  if (state || !stateBytes())
     return state;
   void *fresh = newState();
   if (!fresh)
