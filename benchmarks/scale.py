@@ -102,7 +102,7 @@ def compile_module(stack: Stack, folder: Path) -> None:
     module = large_models.torch_module(stack)
     both = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
     start, cpu = time.perf_counter(), cpu_seconds(*both)
-    tensormorph.compile(module, stack.example(), output=folder / "model.so")
+    tensormorph.compile(module, stack.example(), output=folder / "model.so", cache=False)
     print(json.dumps([time.perf_counter() - start, cpu_seconds(*both) - cpu]))
 
 
@@ -119,7 +119,7 @@ def run(way: str, stack: Stack, folder: Path) -> bool:
         seconds, cpu = json.loads(printed)
         cost = Cost(seconds, cpu, cost.peak_bytes)
     else:
-        cost, _ = measure([*COMMAND, "compile", folder / FILES[way], "-o", library])
+        cost, _ = measure([*COMMAND, "compile", folder / FILES[way], "--no-cache", "-o", library])
     wanted, found = np.load(expected), tensormorph.load(library)(stack.example())
     error = float(np.abs(found - wanted).max() / np.abs(wanted).max())
     weights, size = stack.layers * stack.layer_bytes, library.stat().st_size

@@ -13,6 +13,7 @@ from cli_support import ROOT, conv_net
 
 import tensormorph
 from support.builds import cmake_setting
+from support.programs import onnx_product
 from tensormorph.support import toolchain
 
 CLEAN = {
@@ -35,6 +36,7 @@ def elsewhere(tmp_path):
     folder = tmp_path / "else where"
     folder.mkdir()
     (folder / "model.mlir").write_text(conv_net())
+    onnx_product(folder / "model.onnx", 2)
     return folder
 
 
@@ -84,8 +86,16 @@ def check_environment(environment, elsewhere):
     command = environment / "bin" / "tensormorph"
     plugin = Path(run(command, "plugin-path", cwd=elsewhere).stdout.strip())
     assert plugin.is_relative_to(environment.resolve())
-    compiled = run(command, "compile", "model.mlir", "--verify", "--advisor=compute", cwd=elsewhere)
-    assert "Verified" in compiled.stdout
+    flags = ["--verify", "--advisor=compute", "--target=portable"]
+    compiled = run(command, "compile", "model.onnx", *flags, cwd=elsewhere)
+    assert "Verified against ONNX Runtime" in compiled.stdout
+    # A project finds the command of the environment that holds the CMake package.
+    (elsewhere / "find.cmake").write_text(
+        'include("${FOLDER}/TensorMorphConfig.cmake")\nmessage("${TENSORMORPH_COMMAND}")\n'
+    )
+    folder = run(command, "cmake-path", cwd=elsewhere).stdout.strip()
+    found = run("cmake", f"-DFOLDER={folder}", "-P", "find.cmake", cwd=elsewhere).stderr.strip()
+    assert command.samefile(found)
     run(command, "explain", "model.mlir", "-o", "page.html", cwd=elsewhere)
     check_prefix(plugin.parents[1], elsewhere)
 

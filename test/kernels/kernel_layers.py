@@ -220,3 +220,19 @@ def resampling(g):
 def windows_too_wide_to_unroll(g):
     x = g.input((1, 14, 17, 10))
     return [g.avg_pool2d(x, (14, 13), (1, 2), (0, 0, 2, 2)), g.depthwise(x, 13, pad=(6,) * 4)]
+
+
+def extreme_bytes():
+    """Pairs of products that pass 16 bits, and Winograd's largest sums."""
+    g = Net("extremes")
+    ends, weights = np.array([-128, 127]), g.rng.integers(-60, 60, (1, 96, 40))
+    weights[0, 6:8, 3], weights[0, 90:92, 39] = -128, 127
+    shapes = [(1, 7, 96), (1, 12, 12, 32), (1, 12, 12, 32)]
+    x, image, flat = (g.input(shape, "i8") for shape in shapes)
+    outputs = [g.matmul(x, w, (-128, 0)) for w in (weights, g.rng.choice(ends, weights.shape))]
+    for source, taps in ((image, g.rng.choice(ends, (32, 3, 3, 32))), (flat, [[[[-128]]]])):
+        filters = np.broadcast_to(taps, (32, 3, 3, 32))
+        layer = {"pad": SAME, "stride": (1, 1), "zero_points": (-128, 0)}
+        outputs.append(g.convolution("conv2d", source, filters, [0], **layer))
+    inputs = [g.rng.choice(ends, shapes[0], p=(0.1, 0.9)), g.rng.choice(ends, shapes[1])]
+    return Sample("extremes", g.finish(*outputs), [*inputs, np.full(shapes[2], 127)])

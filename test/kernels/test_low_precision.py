@@ -5,14 +5,13 @@ import re
 
 import numpy as np
 import pytest
-from kernel_layers import SAME, Net
+from kernel_layers import extreme_bytes
 from ml_dtypes import bfloat16
 
 from support.every_target import TARGETS, TargetCheck, assert_right_on
 from support.interpreter import Interpreter
 from support.motifs.precision import attention_sample, roundable_sample
 from support.processors import PORTABLE
-from support.samples import Sample
 from support.shrink import failure_report
 from support.variable_calls import ContextCheck
 from tensormorph import building, running
@@ -128,22 +127,6 @@ def test_a_row_that_is_not_finite_stays_so_and_spoils_no_other(rounding):
     assert not np.isfinite(y[:2]).any()
     for got, wanted in zip(y[2:], x[2:].astype(float) @ weights, strict=True):
         assert np.abs(got - wanted).max() <= 0.2 * np.abs(wanted).max()
-
-
-def extreme_bytes():
-    """Pairs of products that pass 16 bits, and Winograd's largest sums."""
-    g = Net("extremes")
-    ends, weights = np.array([-128, 127]), g.rng.integers(-60, 60, (1, 96, 40))
-    weights[0, 6:8, 3], weights[0, 90:92, 39] = -128, 127
-    shapes = [(1, 7, 96), (1, 12, 12, 32), (1, 12, 12, 32)]
-    x, image, flat = (g.input(shape, "i8") for shape in shapes)
-    outputs = [g.matmul(x, w, (-128, 0)) for w in (weights, g.rng.choice(ends, weights.shape))]
-    for source, taps in ((image, g.rng.choice(ends, (32, 3, 3, 32))), (flat, [[[[-128]]]])):
-        filters = np.broadcast_to(taps, (32, 3, 3, 32))
-        layer = {"pad": SAME, "stride": (1, 1), "zero_points": (-128, 0)}
-        outputs.append(g.convolution("conv2d", source, filters, [0], **layer))
-    inputs = [g.rng.choice(ends, shapes[0], p=(0.1, 0.9)), g.rng.choice(ends, shapes[1])]
-    return Sample("extremes", g.finish(*outputs), [*inputs, np.full(shapes[2], 127)])
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -5,6 +5,7 @@ a format that gets a new version gets a sample in a new folder.
 """
 
 import importlib
+import itertools
 import json
 import platform
 import re
@@ -15,6 +16,7 @@ import numpy as np
 import pytest
 
 import tensormorph
+from support import programs
 from tensormorph import building, cli, running, stock
 from tensormorph.bench import results
 from tensormorph.building import report
@@ -133,3 +135,16 @@ def test_a_library_with_variable_sizes_and_state_runs(path):
     assert functions["peek"](np.int32([[1]])) == 8
     functions["add"].reset()
     assert functions["peek"](np.int32([[1]])) == 2
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the stored program is for x86-64")
+@pytest.mark.parametrize("target", ["host", "portable"])
+def test_a_released_program_runs_with_todays_library_and_header(target, tmp_path):
+    x = (np.arange(32, dtype="f4") % 5 - 2).reshape(1, 4, 4, 2)
+    expected = [*stock.load(FIRST / "model.mlir", reference=True)(x).flat, 2, 1, 1, -1, 3, 0]
+    tensormorph.compile(FIRST / "model.mlir", target=target, output=tmp_path / "model.so")
+    source = shutil.copyfile(FIRST / "program.c.in", tmp_path / "program.c")
+    rebuilt = programs.program(source, f"-L{tmp_path}", "-l:model.so")
+    for program, folder in itertools.product([FIRST / "program", rebuilt], [FIRST, tmp_path]):
+        printed = programs.run(program, env={"LD_LIBRARY_PATH": str(folder)}).stdout
+        assert list(map(float, printed.split())) == expected

@@ -13,6 +13,7 @@ from tensormorph.support import targets
 
 TARGETS = sorted(set(targets.TARGETS) - {"host", "portable"})
 EMULATED = {
+    "scalar": SSE2_ONLY,
     "sse2": SSE2_ONLY,
     "neon": ARMV8,
     "neondot": emulated_arm("cortex-a76"),

@@ -40,6 +40,8 @@ HOST = Processor("the host")
 PORTABLE = Processor("the host, with portable intrinsics", respells_intrinsics=True)
 # The oldest of their kinds, so that a newer instruction is a crash.
 SSE2_ONLY = Processor("qemu64 without SSE3", emulator=("qemu-x86_64", "-cpu", "qemu64,-pni,-cx16"))
+NEHALEM = Processor("Nehalem", emulator=("qemu-x86_64", "-cpu", "Nehalem"))
+HASWELL = Processor("Haswell", emulator=("qemu-x86_64", "-cpu", "Haswell,check=off"))
 ARMV8 = emulated_arm("cortex-a53")
 
 

@@ -83,8 +83,10 @@ def fetch(name: str, library: Path) -> Any:
     try:
         with zipfile.ZipFile(entry := folder() / f"{name}.zip") as archive:
             facts = json.loads(archive.read(_FACTS))
-            with files.atomic_path(library) as staged, staged.open("wb") as destination:
-                shutil.copyfileobj(archive.open(_LIBRARY), destination, 1 << 20)
+            with files.atomic_path(library) as staged:
+                staged.touch(archive.getinfo(_LIBRARY).external_attr >> 16 & 0o777)
+                with archive.open(_LIBRARY) as source, staged.open("wb") as destination:
+                    shutil.copyfileobj(source, destination, 1 << 20)
     except Exception:  # Damage shows as errors of many kinds.
         return None
     with contextlib.suppress(OSError):

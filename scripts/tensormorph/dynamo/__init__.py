@@ -7,7 +7,10 @@ from torch.fx import GraphModule
 
 from tensormorph import building
 from tensormorph.dynamo import nodes, piece
+from tensormorph.dynamo.fallbacks import FallbackWarning, current_reporter
 from tensormorph.support.errors import TensorMorphError
+
+__all__ = ["FallbackWarning", "backend"]
 
 _OPTIONS = ("target", "fp_mode", "advisor", "min_profit", "weights", "precision", "cache")
 
@@ -23,5 +26,6 @@ def backend(
     if unknown := [name for name in options or {} if name not in _OPTIONS]:
         raise TensorMorphError(f"there is no option {unknown[0]}, only: {', '.join(_OPTIONS)}")
     chosen = building.Options(**{"cache": True, **(options or {})})
-    building.check_options(chosen)
-    return piece.with_pieces(graph, piece.Job(chosen, nodes.written_storages(graph)), {})
+
+    job = piece.Job(chosen, nodes.written_storages(graph), current_reporter())
+    return piece.with_pieces(graph, job, {})

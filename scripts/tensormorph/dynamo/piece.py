@@ -1,7 +1,6 @@
 """A run of nodes that goes to our kernels whenever it can, and else to PyTorch."""
 
 import threading
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,23 +23,13 @@ _compiling = threading.RLock()
 """torch.export is not for two threads at once."""
 
 
-class FallbackWarning(UserWarning):
-    """Some of the model runs in PyTorch."""
-
-
-@dataclass
+@dataclass(frozen=True)
 class Job:
     """What the pieces of one graph of Dynamo's share."""
 
     options: building.Options
     written: set[StorageWeakRef]
-    has_warned: bool = False
-
-    def warn(self, causes: Sequence[str]) -> None:
-        if (listed := "; ".join(dict.fromkeys(filter(None, causes)))) and not self.has_warned:
-            self.has_warned = True
-            message = f"TensorMorph leaves some of the model to PyTorch: {listed}"
-            warnings.warn(message, FallbackWarning, stacklevel=2)
+    warn: Callable[[Sequence[str]], None]
 
 
 def _unfit_mode(arguments: Sequence[Any]) -> str | None:
@@ -107,6 +96,7 @@ class Piece(torch.nn.Module):
         return compiled
 
     def _give_up(self, error: Exception) -> None:
+        building.check_options(self._job.options)
         [graph] = self._graphs
         if self._may_split and (refused := probing.refused_nodes(graph)):
             self._instead.append(with_pieces(graph, self._job, refused))

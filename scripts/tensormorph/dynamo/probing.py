@@ -52,14 +52,23 @@ def cause_of(error: Exception) -> str:
     return f"{refusal[1]}: {refusal[2]}" if refusal else lines[0]
 
 
-def _refusal(node: Node) -> str | None:
-    from tensormorph import importing
+def _open_axes(node: Node) -> dict[int, Any]:
+    sizes = enumerate(nodes.value_of(node).shape)
+    return {axis: torch.export.Dim.AUTO for axis, size in sizes if nodes.varies(size)}
+
+
+def _refusal(node: Node, *, sizes_vary: bool) -> str | None:
+    from tensormorph.importing import Request, models
 
     with files.scratch_folder() as folder, torch.inference_mode(False):
         examples = {each: _example(each) for each in node.all_input_nodes}
-        tensors = list(filter(torch.is_tensor, examples.values()))
+        tensors = {each: x for each, x in examples.items() if torch.is_tensor(x)}
+        shapes = list(map(_open_axes, tensors))
+        if sizes_vary and not any(shapes):
+            return None
+        request = Request(([*tensors.values()],), dynamic_shapes=(shapes,) if sizes_vary else None)
         try:
-            importing.load(_Alone(node, examples), (tensors,), workdir=folder)
+            models.open_model(_Alone(node, examples), folder, request)
         except TensorMorphError as error:
             return f"{nodes.name_of(node)} cannot be imported ({cause_of(error)})"
     return None
@@ -72,7 +81,7 @@ def _kind(node: Node) -> str:
     return repr((node.target, map_arg(node.args, sketch), map_arg(node.kwargs, sketch)))
 
 
-def refused_nodes(graph: GraphModule) -> Kept:
+def _refused(graph: GraphModule, *, sizes_vary: bool) -> Kept:
     reasons: dict[str, str | None] = {}
     refused = Kept()
     for node in graph.graph.nodes:
@@ -80,7 +89,12 @@ def refused_nodes(graph: GraphModule) -> Kept:
         works = nodes.tensors_of(node) or nodes.written_by(node)
         if node.op.startswith("call_") and works and not takes_tuple:
             if (kind := _kind(node)) not in reasons:
-                reasons[kind] = _refusal(node)
+                reasons[kind] = _refusal(node, sizes_vary=sizes_vary)
             if reason := reasons[kind]:
                 refused[node] = reason
     return refused
+
+
+def refused_nodes(graph: GraphModule) -> Kept:
+    """Fixed sizes are quicker to try, and find most."""
+    return _refused(graph, sizes_vary=False) or _refused(graph, sizes_vary=True)
