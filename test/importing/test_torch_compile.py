@@ -85,6 +85,24 @@ def test_a_transformer_at_changing_lengths(torch, check, runs, builds):
     assert (len(runs), len(builds), call.warned) == (4, 2, [])
 
 
+def test_the_fast_paths_of_pytorchs_own_transformer_layers(torch, check, runs):
+    nn, common = torch.nn, {"batch_first": True}
+    plain = nn.TransformerEncoderLayer(8, 2, 12, **common)
+    other = nn.TransformerEncoderLayer(8, 4, 12, activation="gelu", norm_first=True, **common)
+    for parameter in nn.ModuleList([plain, other]).eval().parameters():
+        parameter.normal_(0, 0.5)
+
+    def function(x, padding):
+        later = torch.ones(5, 5, dtype=torch.bool).triu(1)
+        layers = plain(x), plain(x, later), other(x, src_key_padding_mask=padding)
+        each_head = other.self_attn(x, x, x, padding, attn_mask=later, average_attn_weights=False)
+        return layers, each_head, plain.self_attn(x, x, x)
+
+    call = check(function)
+    call(torch.randn(2, 5, 8), torch.arange(5) >= torch.tensor([[5], [3]]))
+    assert (len(runs), call.warned) == (1, [])
+
+
 def test_what_we_cannot_take_stays_in_pytorch_with_one_warning(torch, check, runs):
     @torch.library.custom_op("test::shift", mutates_args=())
     def shift(x: torch.Tensor) -> torch.Tensor:

@@ -13,7 +13,7 @@ from torch.fx import GraphModule, Node
 from torch.fx.node import map_arg
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from tensormorph.importing.pytorch import ops, symbolic, table
+from tensormorph.importing.pytorch import fast_paths, ops, symbolic, table
 from tensormorph.importing.pytorch.ops.recurrent_ops import NAMESPACE, TWINS
 from tensormorph.importing.pytorch.symbolic import size_of, spec_of
 from tensormorph.importing.pytorch.table import Op, Operands, Row
@@ -69,6 +69,7 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
     every = {
         **torch._decomp.decomposition_table,
         **torch.export.default_decompositions().materialize(),
+        **fast_paths.DECOMPOSITIONS,
     }
     return {
         op: function
