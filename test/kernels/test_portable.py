@@ -1,5 +1,6 @@
 """One library holds every x86 target's kernels, and packs its weights for those that it chooses."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -9,7 +10,7 @@ from support.every_target import TargetCheck
 from support.guarded import MemoryFaultError
 from support.motifs.precision import roundable_sample
 from support.processors import HASWELL, HOST, NEHALEM, Caller, Processor, guarded_calls_on
-from support.programs import product
+from support.programs import product, run
 from support.shrink import failure_report
 from tensormorph import building
 from tensormorph.support import targets, toolchain
@@ -80,6 +81,17 @@ def test_the_weights_are_stored_once(weights, tmp_path):
         building.build(product(rows=24, size=1536), tmp_path / "model.so", options)
         sizes.append((tmp_path / "model.so").stat().st_size)
     assert sizes[1] < 1.2 * sizes[0]
+
+
+def test_a_variant_is_left_out_only_if_it_gains_nothing(tmp_path):
+    def held(**options):
+        building.build(product(size=64), library, building.Options("portable", **options))
+        return re.findall(r"tensormorph\.variant\.(\w+)$", run("nm", library).stdout, re.M)
+
+    library = tmp_path / "model.so"
+    assert held() == ["avx2", "avx512", "sse2"]
+    assert held(weights="int8") == ["avx2", "avx512", "avx512vnni", "avxvnni", "sse2"]
+    assert "vpdpwssd" in run("objdump", "-d", library).stdout
 
 
 def test_the_command_and_the_plugin_agree_on_the_host():

@@ -10,6 +10,7 @@ from tensormorph.support import targets
 
 _PLACES = "@tensormorph.places"
 _UNLOAD = "@tensormorph.unload"
+_INTEGER_PRODUCTS = re.compile(r"\.pmadd|= mul [a-z ]*<\d+ x i32>")
 
 
 def table_name(target: str) -> str:
@@ -81,6 +82,11 @@ def variant(
     return _made_local(code, signatures, len(placements)) + tables.text
 
 
-def essence(code: str) -> str:
-    """What is left of a target's code without the names of the features that it may use."""
-    return re.sub(r'"target-features"="[^"]*"', "", code)
+def essence(code: str) -> tuple[str, bool]:
+    """Code with the same essence runs alike, whatever features it may use.
+
+    With VNNI, LLVM fuses integer products with their sums by itself.
+    """
+    features = re.compile(r'"target-features"="[^"]*"')
+    has_vnni = any("vnni" in each for each in features.findall(code))
+    return features.sub("", code), has_vnni and bool(_INTEGER_PRODUCTS.search(code))
