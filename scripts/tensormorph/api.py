@@ -1,15 +1,26 @@
 """`tensormorph.compile`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tensormorph import building, running
-from tensormorph.importing import Pin, Request, models
+from tensormorph import building, compiling, running
+from tensormorph.importing import Pin, Request
 from tensormorph.support import files, targets
 from tensormorph.support.errors import TensorMorphError, as_our_errors
 from tensormorph.verification import Verifier
+
+
+def _build_verified(job: compiling.Job) -> building.Built:
+    targets.check_runs_here(job.options.target)
+    built, model = compiling.build_imported(job)
+    verifier = Verifier(model.tosa, sources=model.sources, options=job.options)
+    outcome = verifier.check(building.loadable(job.library, job.library.parent))
+    if not outcome.matches:
+        cause = verifier.find_cause(job.options, outcome)
+        raise TensorMorphError(f"{verifier.verdict(outcome)}\n{outcome}\n{cause}")
+    return built
 
 
 @as_our_errors()
@@ -58,22 +69,18 @@ def compile(
         variable_sizes=variable_sizes,
         dynamic_shapes=dynamic_shapes,
     )
+
+    def check_files(sources: Sequence[Path]) -> None:
+        if output:
+            building.check_destination(Path(output), sources)
+
     with files.scratch_folder() as folder:
-        model = models.open_model(module_or_path, folder, request)
-        options = replace(options, variable_sizes=model.variable_sizes)
-        if output:
-            building.check_destination(Path(output), model.files)
         library = folder / (Path(output).name if output else "model.so")
-        signatures = building.compile_library(model.tosa, library, options)
-        if verify:
-            targets.check_runs_here(target)
-            verifier = Verifier(model.tosa, sources=model.sources, options=options)
-            if not (outcome := verifier.check(building.loadable(library, folder))).matches:
-                cause = verifier.find_cause(options, outcome)
-                raise TensorMorphError(f"{verifier.verdict(outcome)}\n{outcome}\n{cause}")
+        job = compiling.Job(module_or_path, request, options, library, check_files)
+        built = _build_verified(job) if verify else compiling.build(job)[0]
         if output:
-            building.publish(library, Path(output), signatures, options)
-        if targets.find(target).is_cross:
+            building.publish(library, Path(output), built.signatures, options)
+        if targets.find(target).is_cross:  # Before the host's linker fails on its archive.
             targets.check_runs_here(target)
         shared = building.loadable(library, folder)
         return running.choose(running.load_all(shared, copy=False), function)

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import tensormorph
-from support.programs import product, saved
-from tensormorph import building, cli
+from support.programs import onnx_product, product, saved
+from tensormorph import building, cli, importing
 from tensormorph.building import cache
 
 PROFILE = Path(__file__).parents[1] / "stored" / "0.1.0" / "profile"
@@ -60,7 +60,31 @@ def test_python_sees_a_change_that_keeps_the_files_size_and_time():
     for factor in (1, 2, 1):
         os.utime(model := saved(Path("model.mlir"), product(factor)), (0, 0))
         assert tensormorph.compile(model)(np.ones((1, 2, 16), "f4")).min() == 16 * factor
-    assert len(entries()) == 2
+
+
+def test_a_known_file_is_not_imported_unless_its_weights_or_sizes_differ(monkeypatch):
+    imports, convert = [], importing.convert
+    monkeypatch.setattr(importing, "convert", lambda *given: imports.append(1) or convert(*given))
+    first, second = Path("first"), Path("second")
+    for folder in (first, second):
+        folder.mkdir()
+        onnx_product(folder / "model.onnx", 1)
+
+    def compiled(folder, **request):
+        function = tensormorph.compile(folder / "model.onnx", **request)
+        return function(np.ones((1, 32), "f4")).max(), len(imports)
+
+    assert [compiled(first), compiled(first), compiled(second)] == [(32, 1)] * 3
+    onnx_product(second / "model.onnx", 2)
+    assert [compiled(second), compiled(second), compiled(first)] == [(64, 2), (64, 2), (32, 3)]
+    assert compiled(first, batch=1) == (32, 4)
+    assert compiled(first, output="model.data") == (32, 5)
+    with pytest.raises(tensormorph.TensorMorphError, match=r"model\.data"):
+        compiled(first, output=first / "model.data")
+    assert len(imports) == 5
+    (first / "model.data").unlink()
+    with pytest.raises(tensormorph.TensorMorphError, match="which is missing"):
+        compiled(first)
 
 
 def test_it_can_be_turned_off(monkeypatch):

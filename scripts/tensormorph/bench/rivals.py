@@ -16,7 +16,7 @@ from tensormorph import building, graph, importing, running, stock
 from tensormorph.bench import machine, peers_in_int8, suite
 from tensormorph.bench.suite import Case
 from tensormorph.graph import Array
-from tensormorph.importing.extras import require
+from tensormorph.importing.extras import require, version_of
 from tensormorph.support import files, toolchain
 from tensormorph.support.errors import TensorMorphError
 
@@ -239,7 +239,7 @@ def load_iree(compiled: Path, function: str, inputs: list[Array], threads: int =
 
 
 def iree(case: Case, inputs: list[Array], threads: int) -> Runner:
-    key = suite.digest([suite.version_of("iree-base-compiler"), machine.processor(), *_IREE_FLAGS])
+    key = suite.digest([version_of("iree-base-compiler"), machine.processor(), *_IREE_FLAGS])
     compiled = case.cached(f"iree-{key}.vmfb", lambda path: compile_with_iree(case.tosa, path))
     name = case.outline.function().name
     return load_iree(compiled, name, inputs, threads)

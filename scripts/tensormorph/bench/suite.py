@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import importlib.metadata
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from tensormorph import graph, importing, stock, verification
 from tensormorph.graph import Array
 from tensormorph.graph.builder import Builder
 from tensormorph.importing import models
-from tensormorph.importing.extras import require
+from tensormorph.importing.extras import require, version_of
 from tensormorph.support import files, progress, toolchain
 from tensormorph.support.errors import TensorMorphError
 
@@ -48,13 +47,6 @@ _BYTECODE = ["--emit-bytecode"]
 
 def default_cache() -> Path:
     return files.cache_folder() / "bench"
-
-
-def version_of(package: str) -> str:
-    try:
-        return importlib.metadata.version(package)
-    except importlib.metadata.PackageNotFoundError:
-        return "none"
 
 
 def digest(parts: Iterable[str | Path]) -> str:

@@ -78,15 +78,20 @@ def key(options: Options, *model: object) -> str:
     return hashlib.sha256(repr([*parts, *model]).encode()).hexdigest()
 
 
-def fetch(name: str, library: Path) -> Any:
+def _extract(archive: zipfile.ZipFile, library: Path) -> None:
+    with files.atomic_path(library) as staged:
+        staged.touch(archive.getinfo(_LIBRARY).external_attr >> 16 & 0o777)
+        with archive.open(_LIBRARY) as source, staged.open("wb") as destination:
+            shutil.copyfileobj(source, destination, 1 << 20)
+
+
+def fetch(name: str, library: Path | None = None) -> Any:
     """Write the entry's library and give its facts, or else give None."""
     try:
         with zipfile.ZipFile(entry := folder() / f"{name}.zip") as archive:
             facts = json.loads(archive.read(_FACTS))
-            with files.atomic_path(library) as staged:
-                staged.touch(archive.getinfo(_LIBRARY).external_attr >> 16 & 0o777)
-                with archive.open(_LIBRARY) as source, staged.open("wb") as destination:
-                    shutil.copyfileobj(source, destination, 1 << 20)
+            if library:
+                _extract(archive, library)
     except Exception:  # Damage shows as errors of many kinds.
         return None
     with contextlib.suppress(OSError):
@@ -109,9 +114,9 @@ def _shrink_to(room: int) -> None:
             path.unlink(missing_ok=True)
 
 
-def store(name: str, library: Path, facts: object) -> None:
+def store(name: str, library: Path | None, facts: object) -> None:
     with contextlib.suppress(OSError, RuntimeError, TensorMorphError):
-        size, limit = library.stat().st_size, _limit()
+        size, limit = library.stat().st_size if library else 0, _limit()
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         if size < limit:
             _shrink_to(limit - size)
@@ -122,5 +127,6 @@ def store(name: str, library: Path, facts: object) -> None:
                 zipfile.ZipFile(staged, "w", strict_timestamps=False) as archive,
             ):
                 archive.writestr(_FACTS, json.dumps(facts))
-                archive.write(library, _LIBRARY)
+                if library:
+                    archive.write(library, _LIBRARY)
         _shrink_to(limit)

@@ -27,6 +27,8 @@ class Built:
     """Of the library's, as the kernels want them laid out."""
     remarks: str = ""
     scalar_warning: str | None = None
+    key: str = ""
+    """Of its entry in the cache."""
     is_cached: bool = False
 
 
@@ -57,6 +59,16 @@ def _build_anew(source: Source, output: Path, options: Options) -> Built:
     return Built(signatures, optimized.source_bytes, stored_bytes, optimized.remarks, warning)
 
 
+def from_cache(key: str, output: Path) -> Built | None:
+    if not (facts := cache.fetch(key, output)):
+        return None
+    signatures, _ = signature.from_json(facts["signatures"].encode())
+    built = Built(**facts | {"signatures": signatures, "is_cached": True})
+    sys.stderr.write(built.remarks)
+    kernels.warn_of_scalar_loops(built.scalar_warning)
+    return built
+
+
 def build(source: Source, output: Path, options: Options) -> Built:
     """The name of `output` says whether it is a shared object, an archive or an object file."""
     targets.find(options.target)
@@ -64,13 +76,9 @@ def build(source: Source, output: Path, options: Options) -> Built:
         return _build_anew(source, output, options)
     model = cache.digest([source]) if isinstance(source, Path) else source
     key = cache.key(options, model, output.name)
-    if facts := cache.fetch(key, output):
-        signatures, _ = signature.from_json(facts["signatures"].encode())
-        built = Built(**facts | {"signatures": signatures, "is_cached": True})
-        sys.stderr.write(built.remarks)
-        kernels.warn_of_scalar_loops(built.scalar_warning)
+    if built := from_cache(key, output):
         return built
-    built = _build_anew(source, output, options)
+    built = replace(_build_anew(source, output, options), key=key)
     table = signature.to_json(built.signatures, options.target)
     cache.store(key, output, asdict(replace(built, signatures=[])) | {"signatures": table})
     return built

@@ -8,7 +8,7 @@ from pathlib import Path
 from tensormorph import __version__, cli
 from tensormorph.bench import machine, measure, op_counts, results, rivals, suite, tables
 from tensormorph.cli import options
-from tensormorph.importing.extras import require
+from tensormorph.importing.extras import require, version_of
 from tensormorph.support import files, toolchain
 from tensormorph.support.errors import TensorMorphError
 
@@ -111,9 +111,7 @@ def _cases(arguments: argparse.Namespace) -> Iterator[suite.Case]:
 def _measure(arguments: argparse.Namespace, settings: measure.Settings) -> results.Results:
     cases = list(_cases(arguments))
     versions = {"tensormorph": __version__, "MLIR": str(toolchain.LLVM_VERSION)}
-    versions |= {
-        _PACKAGES[n]: suite.version_of(_PACKAGES[n]) for n in settings.rivals if n in _PACKAGES
-    }
+    versions |= {_PACKAGES[n]: version_of(_PACKAGES[n]) for n in settings.rivals if n in _PACKAGES}
     run = results.Results(machine.measure(), versions)
     for case in cases:
         run.networks.append(measure.measure(case, settings))

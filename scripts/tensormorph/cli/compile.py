@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from tensormorph import building
+from tensormorph import building, compiling
 from tensormorph.cli import EXIT_DIFFERENT, options, verify
 from tensormorph.support import files
 
@@ -58,21 +58,29 @@ def run(arguments: argparse.Namespace) -> int:
     header = building.header_path(output)
     given = arguments.inputs or arguments.seed is not None or arguments.tolerance is not None
     verifying = arguments.verify or given
-    with options.open_model_to_run(arguments, None) as model, files.scratch_folder() as folder:
-        building.check_destination(output, model.files)
-        library, chosen = folder / output.name, options.options_for(model, arguments)
-        chosen = replace(chosen, prefix=arguments.prefix, cache=not arguments.no_cache)
+    chosen = options.compile_options(arguments)
+    chosen = replace(chosen, prefix=arguments.prefix, cache=not arguments.no_cache)
+
+    def check_files(sources: Sequence[Path]) -> None:
+        building.check_destination(output, sources)
+        options.check_report_spares(arguments, sources)
         if arguments.depfile:
-            files.check_spares(model.files, arguments.depfile)
-        built = building.build(model.tosa, library, chosen)
+            files.check_spares(sources, arguments.depfile)
+
+    with files.scratch_folder() as folder:
+        library, request = folder / output.name, options.request_to_run(arguments, None)
+        job = compiling.Job(arguments.model, request, chosen, library, check_files)
         if verifying:
-            verifier = verify.verifier_for(model, arguments)
+            built, model = compiling.build_imported(job)
+            verifier, sources = verify.verifier_for(model, arguments), model.files
             if not verify.check_and_print(verifier, building.loadable(library, folder), chosen):
                 print(f"{output} was not written.")
                 return EXIT_DIFFERENT
+        else:
+            built, sources = compiling.build(job)
         building.publish(library, output, built.signatures, chosen, keep=False)
     if arguments.depfile:
-        files.write_text(arguments.depfile, _make_rule(output, model.files))
+        files.write_text(arguments.depfile, _make_rule(output, sources))
     print(f"Wrote {output} and {header}{', from the cache' * built.is_cached}")
     for function in built.signatures:
         if function.is_static:

@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -90,31 +90,24 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, required: bool = Tru
     )
 
 
-@contextmanager
-def open_model(arguments: argparse.Namespace, **more: Any) -> Iterator[models.Model]:
-    """The imported model, which lasts as long as the block. `more` goes into its request."""
-    request = Request(
+def _request(arguments: argparse.Namespace, **more: Any) -> Request:
+    return Request(
         batch=arguments.batch,
         sizes=dict(arguments.sizes),
         function=arguments.function,
         variable_sizes=getattr(arguments, "variable_sizes", False),
         **more,
     )
-    with files.scratch_folder() as folder:
-        model = models.open_model(arguments.model, folder, request)
-        if report := dict(getattr(arguments, "pass_option", ())).get("report"):
-            files.check_spares(model.files, Path(report))
-        yield model
 
 
-def open_model_to_run(
+def request_to_run(
     arguments: argparse.Namespace, default_batch: int | None, **more: Any
-) -> AbstractContextManager[models.Model]:
-    """As `open_model`, with the sizes settled that are not to vary."""
+) -> Request:
+    """It settles the sizes that are not to vary."""
     # A program keeps the shapes that it was saved with.
     paths = arguments.inputs if file_kind(arguments.model) != "torch" else []
     named = [pair for path in paths for pair in inputs.read_named(path)]
-    return open_model(
+    return _request(
         arguments,
         example_inputs=[array for _, array in named] or None,
         example_names=[name for name, _ in named],
@@ -122,6 +115,30 @@ def open_model_to_run(
         needs_static=True,
         **more,
     )
+
+
+def check_report_spares(arguments: argparse.Namespace, sources: Sequence[Path]) -> None:
+    if report := dict(getattr(arguments, "pass_option", ())).get("report"):
+        files.check_spares(sources, Path(report))
+
+
+@contextmanager
+def _opened(arguments: argparse.Namespace, request: Request) -> Iterator[models.Model]:
+    with files.scratch_folder() as folder:
+        model = models.open_model(arguments.model, folder, request)
+        check_report_spares(arguments, model.files)
+        yield model
+
+
+def open_model(arguments: argparse.Namespace, **more: Any) -> AbstractContextManager[models.Model]:
+    """The imported model, which lasts as long as the block. `more` goes into its request."""
+    return _opened(arguments, _request(arguments, **more))
+
+
+def open_model_to_run(
+    arguments: argparse.Namespace, default_batch: int | None, **more: Any
+) -> AbstractContextManager[models.Model]:
+    return _opened(arguments, request_to_run(arguments, default_batch, **more))
 
 
 def add_rewrite_arguments(parser: argparse.ArgumentParser) -> None:

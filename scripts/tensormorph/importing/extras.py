@@ -1,6 +1,6 @@
 """Imports of the optional packages."""
 
-import importlib
+import importlib.metadata
 from types import ModuleType
 
 from tensormorph.support.errors import TensorMorphError
@@ -8,6 +8,13 @@ from tensormorph.support.errors import TensorMorphError
 
 class MissingExtraError(TensorMorphError):
     """An optional package is not installed."""
+
+
+def version_of(package: str) -> str:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return "none"
 
 
 def require(module: str, extra: str) -> ModuleType:
