@@ -13,14 +13,15 @@ typedef enum {
   RecipeUniform,    // `value` throughout
   RecipeCopy,       // the source less `zero`, dense, in the buffer's element type
   RecipeArithmetic, // `op` on the source and the other
-  // The source as a matrix, in each of the forms of form.h.
+  // The source as a matrix, in each of the forms of form.h, and in their order.
   RecipePanels,
-  RecipeWords = RecipePanels + FormWords,
-  RecipeSpills = RecipePanels + FormSpills,
-  RecipeColumnSums = RecipePanels + FormColumnSums,
-  RecipeWinograd = RecipePanels + FormWinograd,
-  RecipeTapSigns = RecipePanels + FormTapSigns,
+  RecipeWords,
+  RecipeSpills,
+  RecipeColumnSums,
+  RecipeWinograd,
+  RecipeTapSigns,
 } RecipeKind;
+_Static_assert(RecipeTapSigns - RecipePanels == FormTapSigns, "each form has a recipe");
 
 typedef struct Recipe {
   RecipeKind kind;

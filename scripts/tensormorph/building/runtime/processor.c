@@ -73,18 +73,19 @@ static const Feature features[] = {
 static bool isPresent(const Feature *f) { return getauxval(f->word) >> f->bit & 1; }
 #endif
 
-static bool isListed(const char *word, const char *list) {
-  for (size_t length = 0; list && *list; list += length + strspn(list + length, ", ")) {
-    length = strcspn(list, ", ");
-    if (length == strlen(word) && strncmp(list, word, length) == 0)
+static bool isLeftOut(const char *feature) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): C has no other way to read the environment.
+  const char *list = getenv("TENSORMORPH_WITHOUT");
+  size_t length = strlen(feature);
+  for (const char *at = list; at && (at = strstr(at, feature)); at += length)
+    if ((at == list || strchr(", ", at[-1])) && strchr(", ", at[length]))
       return true;
-  }
   return false;
 }
 
 bool processorHas(const char *feature) {
   for (size_t i = 0; i < sizeof features / sizeof *features; i++)
     if (strcmp(features[i].name, feature) == 0)
-      return isPresent(&features[i]) && !isListed(feature, getenv("TENSORMORPH_WITHOUT"));
+      return isPresent(&features[i]) && !isLeftOut(feature);
   return false;
 }

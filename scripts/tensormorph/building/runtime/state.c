@@ -13,8 +13,8 @@ int64_t stateBytes(void) { return chosenVariant() ? *chosenVariant()->stateBytes
 // Fresh pages are zero, and take no memory until they are written.
 void *newState(void) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-  void *pages =
-      stateBytes() ? mmap(NULL, stateBytes(), PROT_READ | PROT_WRITE, flags, -1, 0) : NULL;
+  int64_t bytes = stateBytes();
+  void *pages = bytes ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0) : NULL;
   return pages == MAP_FAILED ? NULL : pages;
 }
 

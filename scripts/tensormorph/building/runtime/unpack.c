@@ -2,15 +2,15 @@
 #define _DEFAULT_SOURCE
 #include <sys/mman.h>
 
-#include "library.h"
 #include "plugin/packing/deferred.h"
 #include "plugin/support/numbers.h"
+#include "variants.h"
 
 enum { CacheLine = 64 };
 
 #pragma GCC visibility push(hidden)
 extern const char storedWeights[] __asm__("tensormorph.weights");
-Pages unpack(const Variant *variant) __asm__("tensormorph.unpack");
+
 #pragma GCC visibility pop
 
 Pages unpack(const Variant *variant) {
