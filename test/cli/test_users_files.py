@@ -68,7 +68,7 @@ def test_a_signal_leaves_no_temporary_files(tensormorph, tmp_path, words, number
     write(
         tools / "clang",
         "#!/bin/sh\n[ $1 = --version ] && echo version 22.1 && exit\n"
-        'touch "$TMPDIR/x.o"; exec sleep 60\n',
+        'touch "$TMPDIR/x.o"; sleep 20 <&- >&- 2>&-; touch outlived\n',
     ).chmod(0o755)
     environment = {
         **os.environ,
@@ -82,6 +82,7 @@ def test_a_signal_leaves_no_temporary_files(tensormorph, tmp_path, words, number
         process.send_signal(number)
     assert process.returncode == -number
     assert list(scratch.iterdir()) == []
+    assert not Path("outlived").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
 """The last steps of both routes: from the LLVM dialect to a library or an object file."""
 
-import os
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tensormorph.building import contexts, runtime_code, variants, weights
@@ -94,14 +92,14 @@ def _distinct(lowered: Lowered) -> list[tuple[Variant, str]]:
     return kept
 
 
-def _compile(variant: Variant, code: str) -> Path:
+def _compile_command(variant: Variant, code: str) -> list[str | Path]:
     target, llvm_ir = targets.find(variant.target), variant.code.with_suffix(".ll")
     llvm_ir.write_text(code, encoding="utf-8")
     flags = ["-c", "-O2", *_FROM_IR, *target.clang_flags]
     if target.machine == "x86_64":
         # These cores reorder by themselves, and LLVM's scheduler makes unrolled tiles spill.
         flags += ["-mllvm", "-enable-misched=0"]
-    return _clang([*flags, llvm_ir], llvm_ir.with_suffix(".o"), llvm_ir.parent)
+    return [toolchain.tool("clang"), *flags, llvm_ir, "-o", llvm_ir.with_suffix(".o")]
 
 
 def _objects(
@@ -113,11 +111,10 @@ def _objects(
     codes = [variants.variant(code, v.target, signatures, v.placements) for v, code in kept]
     codes[0] += contexts.face(signatures, held, options.threads, unpacks)
     codes[0] += _exports(signatures, options.target if unpacks else held[0], static=static)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        compiled = pool.map(_compile, [each for each, _ in kept], codes)
-        machine, folder = targets.find(held[0]).machine, lowered.weights.parent
-        runtime = runtime_code.write_objects(machine, folder, unpacks=unpacks)
-        return [*compiled, *runtime]
+    held_variants, folder = [each for each, _ in kept], lowered.weights.parent
+    with toolchain.running_beside(list(map(_compile_command, held_variants, codes)), folder):
+        runtime = runtime_code.write_objects(targets.find(held[0]).machine, folder, unpacks=unpacks)
+    return [*(each.code.with_suffix(".o") for each in held_variants), *runtime]
 
 
 def _soname(output: Path, options: Options) -> list[str]:

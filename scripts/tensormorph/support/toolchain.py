@@ -1,12 +1,14 @@
 """Finds the LLVM 22 tools and the plugin, and runs them."""
 
 import functools
+import itertools
 import os
 import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tensormorph.support.errors import TensorMorphError
@@ -103,26 +105,32 @@ def _digest(stderr: str) -> str:
     return "\n".join(shown[:_MAX_MESSAGE_LINES])
 
 
-def run(
-    command: Sequence[str | Path],
-    stdin: str | None = None,
-    scratch: Path | None = None,
-    folder: Path | None = None,
-) -> subprocess.CompletedProcess[str]:
-    """Run a tool and capture its output; raise ToolError if it fails.
-
-    Its temporary files go to `scratch`, so that none is left if it is killed. It runs in `folder`.
-    """
-    done = subprocess.run(
+@contextmanager
+def _started(
+    command: Sequence[str | Path], scratch: Path | None, folder: Path | None = None
+) -> Iterator[subprocess.Popen[str]]:
+    """The process does not outlive the block."""
+    with subprocess.Popen(
         command,
-        input=stdin or "",
         cwd=folder,
         env={**os.environ, "TMPDIR": str(scratch)} if scratch else None,
-        capture_output=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
-        check=False,
-    )
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _finished(
+    command: Sequence[str | Path], process: subprocess.Popen[str], stdin: str = ""
+) -> subprocess.CompletedProcess[str]:
+    stdout, stderr = process.communicate(stdin)
+    done = subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
     name = Path(command[0]).name
     if done.returncode < 0:
         raise ToolError(
@@ -134,6 +142,32 @@ def run(
             _digest(done.stderr) or f"{name} failed with status {done.returncode}", done.stderr
         )
     return done
+
+
+def run(
+    command: Sequence[str | Path],
+    stdin: str | None = None,
+    scratch: Path | None = None,
+    folder: Path | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Run a tool and capture its output; raise ToolError if it fails.
+
+    Its temporary files go to `scratch`, so that none is left if it is killed. It runs in `folder`.
+    """
+    with _started(command, scratch, folder) as process:
+        return _finished(command, process, stdin or "")
+
+
+@contextmanager
+def running_beside(commands: Sequence[Sequence[str | Path]], scratch: Path) -> Iterator[None]:
+    """As `run`, one for each core, starting beside the block. A signal would wait for threads."""
+    with ExitStack() as stack:
+        started = ((each, stack.enter_context(_started(each, scratch))) for each in commands)
+        running = list(itertools.islice(started, len(os.sched_getaffinity(0))))
+        yield
+        while running:
+            _finished(*running.pop(0))
+            running += itertools.islice(started, 1)
 
 
 def _spell_option(value: Option) -> str:
