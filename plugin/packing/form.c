@@ -8,17 +8,6 @@
 
 enum { Taps = 9 };
 
-static void put(const MatrixForm *form, void *bytes, int64_t index, int64_t step,
-                const double *values, int count) {
-  if (form->element == ElementF32) {
-    for (int i = 0; i < count; i++)
-      ((float *)bytes)[index + (i * step)] = (float)values[i];
-    return;
-  }
-  for (int i = 0; i < count; i++)
-    storeReal(bytes, (Element)form->element, index + (i * step), values[i]);
-}
-
 static void readLessZero(const MatrixForm *form, const Matrix *m, int64_t row, int64_t first,
                          int count, double *values) {
   m->read(m->source, row, first, count, values);
@@ -36,9 +25,9 @@ static void writePanels(const MatrixForm *form, const Matrix *m, void *bytes) {
     for (int64_t row = 0; row < m->rows; row++) {
       int64_t slot = (row / p->run * paddedRun) + (row % p->run);
       readLessZero(form, m, row, first, count, values);
-      put(form, bytes,
-          (first * columnElements) + (slot / p->group * stepElements) + (slot % p->group), p->group,
-          values, count);
+      storeReals(bytes, (Element)form->element,
+                 (first * columnElements) + (slot / p->group * stepElements) + (slot % p->group),
+                 p->group, values, count);
     }
   }
 }
@@ -108,7 +97,8 @@ static void writeWinograd(const MatrixForm *form, const Matrix *m, void *bytes) 
         for (int tap = 0; tap < Taps; tap++)
           taps[tap] = rows[tap][column];
         transformFilter(&transform, taps, points);
-        put(form, bytes, start + (column * p->group), channels * padded, points, pointCount);
+        storeReals(bytes, (Element)form->element, start + (column * p->group), channels * padded,
+                   points, pointCount);
       }
     }
   }

@@ -21,4 +21,16 @@ void gatherStored(Stored stored, const int64_t *indices, int count, double *valu
 void storeInteger(void *data, Element element, int64_t index, int64_t value);
 void storeReal(void *data, Element element, int64_t index, double value);
 
+// To `index` and every `step`th element after it.
+static inline void storeReals(void *data, Element element, int64_t index, int64_t step,
+                              const double *values, int count) {
+  if (element == ElementF32) {
+    for (int i = 0; i < count; i++)
+      ((float *)data)[index + (i * step)] = (float)values[i];
+    return;
+  }
+  for (int i = 0; i < count; i++)
+    storeReal(data, element, index + (i * step), values[i]);
+}
+
 #endif

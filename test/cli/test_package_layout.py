@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 from cli_support import ROOT, doubler
 
 import tensormorph
+from support import programs
 
 RELEASED = {
     words[0]: words[1:]
@@ -21,16 +21,8 @@ RELEASED = {
 
 def python(code, *words, flags=(), path=()):
     folders = os.pathsep.join(map(str, [ROOT / "scripts", *path]))
-    done = subprocess.run(
-        [sys.executable, *flags, "-c", code, *words],
-        cwd=ROOT,
-        env={**os.environ, "PYTHONPATH": folders},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    variables = {**os.environ, "PYTHONPATH": folders}
+    return programs.run(sys.executable, *flags, "-c", code, *words, cwd=ROOT, env=variables).stdout
 
 
 def test_imports_point_one_way():

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import venv
 from pathlib import Path
@@ -12,8 +11,8 @@ import pytest
 from cli_support import ROOT, conv_net
 
 import tensormorph
+from support import programs
 from support.builds import cmake_setting
-from support.programs import onnx_product
 from tensormorph.support import toolchain
 
 CLEAN = {
@@ -24,11 +23,7 @@ CLEAN = {
 
 
 def run(*command, cwd, **variables):
-    done = subprocess.run(
-        command, cwd=cwd, env=CLEAN | variables, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-    return done
+    return programs.run(*command, cwd=cwd, env=CLEAN | variables)
 
 
 @pytest.fixture
@@ -36,7 +31,7 @@ def elsewhere(tmp_path):
     folder = tmp_path / "else where"
     folder.mkdir()
     (folder / "model.mlir").write_text(conv_net())
-    onnx_product(folder / "model.onnx", 2)
+    programs.onnx_product(folder / "model.onnx", 2)
     return folder
 
 

@@ -11,13 +11,7 @@ static void writeElements(const Buffer *buffer, void *bytes) {
     for (int i = 0; i < count; i++)
       offsets[i] = first + i;
     readConstant(buffer, offsets, count, values);
-    if (buffer->element == ElementF32) {
-      for (int i = 0; i < count; i++)
-        ((float *)bytes)[first + i] = (float)values[i];
-    } else {
-      for (int i = 0; i < count; i++)
-        storeReal(bytes, buffer->element, first + i, values[i]);
-    }
+    storeReals(bytes, buffer->element, first, 1, values, count);
   }
 }
 

@@ -1,5 +1,6 @@
 """The last steps of both routes: from the LLVM dialect to a library or an object file."""
 
+import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -78,6 +79,7 @@ def link(
 def _distinct(lowered: Lowered) -> list[tuple[Variant, str]]:
     """Each variant with its LLVM IR, but for those that only repeat a less demanding one."""
     kept: list[tuple[Variant, str]] = []
+    essence = functools.cache(variants.essence)
     for each in lowered.variants:
         _translate(each.code, llvm_ir := each.code.with_suffix(".ll"))
         code, needs = llvm_ir.read_text(encoding="utf-8"), targets.find(each.target).cpu_features
@@ -85,7 +87,7 @@ def _distinct(lowered: Lowered) -> list[tuple[Variant, str]]:
             {*targets.find(other.target).cpu_features} <= {*needs}
             and targets.find(other.target).cpu_features
             and other.placements == each.placements
-            and variants.essence(other_code) == variants.essence(code)
+            and essence(other_code) == essence(code)
             for other, other_code in kept
         ):
             kept.append((each, code))

@@ -25,7 +25,11 @@ class Lowered:
     weights: Path
     functions: list[kernels.Function]
     """As this machine would run them."""
-    defers_packing: bool = False
+
+    @property
+    def defers_packing(self) -> bool:
+        """Several variants share weights that are not yet packed for any."""
+        return len(self.variants) > 1
 
 
 def _run(
@@ -66,12 +70,12 @@ def lower(tosa: Source, new_names: Sequence[str], folder: Path, options: Options
         return lower_one(tosa, new_names, folder, options)
     report = options.kernel_report or folder / "kernel-report.json"
     own, forms, variants = folder / "own.bin", folder / "forms.bin", []
-    pool = weights.Pool(folder / "w.bin")
+    pool, reported = weights.Pool(folder / "w.bin"), targets.resolved(options.target)
     for target in held:
         more: dict[str, Option] = {"target": target, "weights-file": own, "forms-file": forms}
-        more["kernel-report"] = report if target == targets.resolved(options.target) else None
+        more["kernel-report"] = report if target == reported else None
         with progress.step(f"Generating kernels for {target}"):
             _run(tosa, new_names, code := folder / f"{target}.mlir", options, more)
             variants.append(Variant(target, code, pool.add(own, forms)))
         own.unlink()
-    return Lowered(variants, pool.path, kernels.read(report), defers_packing=True)
+    return Lowered(variants, pool.path, kernels.read(report))

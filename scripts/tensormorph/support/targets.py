@@ -1,5 +1,6 @@
 """The processors that code can be compiled for."""
 
+import functools
 import platform
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 from tensormorph.support.errors import TensorMorphError
 
 
-def _features_here() -> set[str]:
-    return set(Path("/proc/cpuinfo").read_text().split())
+@functools.cache
+def _features_here() -> frozenset[str]:
+    return frozenset(Path("/proc/cpuinfo").read_text().split())
 
 
 @dataclass(frozen=True)
